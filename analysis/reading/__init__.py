@@ -1,0 +1,1 @@
+"""Reading tables and comparison files as people and other tools save them."""

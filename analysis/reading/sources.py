@@ -1,0 +1,117 @@
+"""A user's file as bytes and as text: paths, standard input, gzip and encodings."""
+
+import gzip
+import hashlib
+import io
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO, cast
+
+from analysis.errors import InputError
+
+# What spreadsheets and editors write. A short list keeps a few Japanese words from being taken
+# for Korean or Chinese; any other encoding can be named.
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp932", "cp1252"]
+SAMPLE_BYTES = 4 << 20
+MAX_BYTES_IN_MEMORY = 4 << 30
+
+
+@dataclass(frozen=True)
+class Source:
+    """Something that can be read more than once. `content` holds what cannot, such as a pipe."""
+
+    name: str
+    content: Path | bytes
+
+    @classmethod
+    def at(cls, path: str | Path) -> "Source":
+        if str(path) == "-":
+            return cls("standard input", sys.stdin.buffer.read())
+        file = Path(path)
+        if file.is_dir():
+            raise InputError(f"{path} is a folder. Name the files in it instead.")
+        if not file.exists():
+            raise InputError(f"{path} does not exist. Check the path.")
+        return cls(str(path), file if file.is_file() else file.read_bytes())
+
+    @contextmanager
+    def open(self) -> Iterator[BinaryIO]:
+        """The content, decompressed if it is gzip."""
+        with self._stored() as stored:
+            compressed = stored.read(2) == b"\x1f\x8b"
+            stored.seek(0)
+            try:
+                yield cast(BinaryIO, gzip.GzipFile(fileobj=stored)) if compressed else stored
+            except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+                raise InputError(
+                    f"{self.name} is a damaged or truncated gzip file ({error}). Copy it again."
+                ) from error
+
+    def head(self, size: int) -> bytes:
+        with self.open() as file:
+            return file.read(size)
+
+    def read(self) -> bytes:
+        content = io.BytesIO()
+        with self.open() as file:
+            while block := file.read(SAMPLE_BYTES):
+                content.write(block)
+                if content.tell() > MAX_BYTES_IN_MEMORY:
+                    raise InputError(
+                        f"{self.name} holds more than {MAX_BYTES_IN_MEMORY >> 30} GB, the limit "
+                        "for its format. Save it as UTF-8 CSV."
+                    )
+        return content.getvalue()
+
+    def sha256(self) -> str:
+        with self._stored() as file:
+            return hashlib.file_digest(cast(io.BufferedReader, file), "sha256").hexdigest()
+
+    def _stored(self) -> BinaryIO:
+        if isinstance(self.content, bytes):
+            return io.BytesIO(self.content)
+        return self.content.open("rb")
+
+
+def read_text(path: str | Path, encoding: str | None = None) -> str:
+    """The text of a file in any usual encoding, with no byte-order mark and `\\n` line ends."""
+    source = Source.at(path)
+    text = decode(source, encoding or find_encoding(source))
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def find_encoding(source: Source) -> str:
+    from charset_normalizer import from_bytes
+
+    sample = source.head(SAMPLE_BYTES)
+    if len(sample) == SAMPLE_BYTES:
+        # An even length next to a line end splits no character, in UTF-16 either.
+        line_end = max(sample.rfind(b"\n"), sample.rfind(b"\r"))
+        sample = sample[: line_end + line_end % 2]
+    match = from_bytes(sample, cp_isolation=ENCODINGS, preemptive_behaviour=False).best()
+    if match is None:
+        raise InputError(
+            f"{source.name} is not text in a usual encoding. Save it as UTF-8, or name its "
+            "encoding with --encoding."
+        )
+    return match.encoding
+
+
+def decode(source: Source, encoding: str) -> str:
+    content = source.read()
+    try:
+        return content.decode(encoding).removeprefix("\ufeff")
+    except LookupError as error:
+        raise InputError(
+            f"{encoding!r} is not an encoding. Try utf-8, utf-16, cp932 or cp1252."
+        ) from error
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"{source.name}, line {line}: this is not {encoding} text, or it was cut off. Save "
+            "the file as UTF-8, or name its encoding with --encoding."
+        ) from error
