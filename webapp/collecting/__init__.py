@@ -1,0 +1,1 @@
+"""The rules for taking part, which know nothing of HTTP."""

@@ -1,0 +1,1 @@
+"""From a study file to the questions that one participant sees."""

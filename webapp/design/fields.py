@@ -1,0 +1,43 @@
+"""The kinds of value that a study file holds."""
+
+import re
+import unicodedata
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationInfo
+
+CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+class Section(BaseModel):
+    """A table of the study file. An unknown key is a mistake, and no value is coerced."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
+
+
+def _in_every_language(value: Any, info: ValidationInfo) -> Any:
+    languages = (info.context or {}).get("languages")
+    if isinstance(value, str):
+        value = dict.fromkeys(languages or ["en"], value)
+    if not isinstance(value, dict) or not all(isinstance(text, str) for text in value.values()):
+        raise ValueError('Write a text in quotes, or one per language: { en = "...", ja = "..." }.')
+    if languages and (missing := [code for code in languages if code not in value]):
+        raise ValueError(f"There is no text in {', '.join(missing)}. Add it, or edit `languages`.")
+    texts = {code: value[code].strip() for code in languages or value}
+    if not all(texts.values()):
+        raise ValueError("The text is empty. Write one, or remove the key.")
+    return texts
+
+
+def _identifier(value: str) -> str:
+    value = unicodedata.normalize("NFC", value)
+    if not 0 < len(value) <= 100 or value != value.strip() or CONTROL_CHARACTERS.search(value):
+        raise ValueError("Use 1 to 100 characters on one line, with no space at either end.")
+    return value
+
+
+Text = Annotated[dict[str, str], BeforeValidator(_in_every_language)]
+"""A text by language code. In the file, a plain string stands for every language."""
+
+Identifier = Annotated[str, AfterValidator(_identifier)]
+"""A name that appears in the response table."""
