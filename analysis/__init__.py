@@ -1,0 +1,42 @@
+"""Measure how far a display swayed pairwise choices, remove that, and test what is left.
+
+Names load on first use, so that `--help` and the web server do not pay for pandas.
+"""
+
+from importlib import import_module
+from typing import Any
+
+_HOMES = {
+    "read_responses": "reading.responses",
+    "read_table": "reading.tables",
+    "read_text": "reading.tables",
+    "estimate_effects": "effects",
+    "assess_quality": "quality",
+    "debias": "debiasing",
+    "assess_stability": "stability",
+    "write_report": "report",
+    "simulate": "simulation.studies",
+    "Crowd": "simulation.crowds",
+    "plan_sample": "power",
+    "RESPONSE_COLUMNS": "columns",
+    "escape_cell": "spreadsheet",
+    "write_table": "spreadsheet",
+    "InputError": "errors",
+    "NotEstimableError": "errors",
+    "Commands": "terminal",
+    "print_json": "terminal",
+    "print_notes": "terminal",
+}
+
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)
