@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO, cast
+from typing import BinaryIO, TextIO, cast
 
 from analysis.errors import InputError
 
@@ -18,6 +18,7 @@ from analysis.errors import InputError
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp932", "cp1252"]
 SAMPLE_BYTES = 4 << 20
 MAX_BYTES_IN_MEMORY = 4 << 30
+_GZIP = b"\x1f\x8b"
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Source:
     def open(self) -> Iterator[BinaryIO]:
         """The content, decompressed if it is gzip."""
         with self._stored() as stored:
-            compressed = stored.read(2) == b"\x1f\x8b"
+            compressed = stored.read(2) == _GZIP
             stored.seek(0)
             try:
                 yield cast(BinaryIO, gzip.GzipFile(fileobj=stored)) if compressed else stored
@@ -50,6 +51,26 @@ class Source:
                 raise InputError(
                     f"{self.name} is a damaged or truncated gzip file ({error}). Copy it again."
                 ) from error
+
+    @contextmanager
+    def lines(self) -> Iterator[TextIO]:
+        """The content as UTF-8 text, with its line ends as they are."""
+        with self.open() as file:
+            try:
+                yield io.TextIOWrapper(file, "utf-8-sig", newline="")
+            except UnicodeDecodeError as error:
+                raise InputError(
+                    f"{self.name} begins as UTF-8 but does not stay so, or it was cut off. Save "
+                    "it as UTF-8, or name its encoding with --encoding."
+                ) from error
+
+    def may_be_cut_off(self) -> bool:
+        """Whether the last line lacks its line break. gzip detects truncation by itself."""
+        with self._stored() as file:
+            if file.read(2) == _GZIP:
+                return False
+            file.seek(max(file.seek(0, io.SEEK_END) - 1, 0))
+            return file.read(1) not in b"\r\n"
 
     def head(self, size: int) -> bytes:
         with self.open() as file:

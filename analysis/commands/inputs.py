@@ -1,0 +1,117 @@
+"""The arguments and options that every command which reads a file shares."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+Command = Callable[..., Any]
+
+
+def _words(ctx: click.Context, param: click.Parameter, text: str | None) -> list[str] | None:
+    return None if text is None else [word.strip() for word in text.split(",")]
+
+
+def _roles(ctx: click.Context, param: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    columns = {}
+    for pair in pairs:
+        role, equals, name = pair.partition("=")
+        if not equals:
+            raise click.BadParameter(f"write {pair!r} as ROLE=NAME, such as left=home.team.")
+        columns[role.strip().lower().replace("-", "_")] = name.strip()
+    return columns
+
+
+_FORMAT_OPTIONS = {
+    "encoding": click.option(
+        "--encoding", metavar="NAME", help="The text's encoding, if it is detected wrongly."
+    ),
+    "sheet": click.option("--sheet", metavar="NAME", help="The sheet of a workbook to read."),
+    "decimal": click.option(
+        "--decimal",
+        type=click.Choice([".", ","]),
+        help="The decimal mark, where a number such as 1,234 leaves it open.",
+    ),
+}
+_TABLE_OPTIONS = {
+    "names": click.option(
+        "--names",
+        metavar="A,B,C",
+        callback=_words,
+        help="Names for the columns of a file that has no header.",
+    ),
+    **_FORMAT_OPTIONS,
+}
+_RESPONSE_OPTIONS = {
+    "source": click.argument("source", metavar="FILE...", nargs=-1, required=True),
+    "columns": click.option(
+        "--column",
+        "columns",
+        metavar="ROLE=NAME",
+        multiple=True,
+        callback=_roles,
+        help="Which column holds what, in a layout that is not recognised. Roles: left, right, "
+        "chosen, participant or any other column of the response table; for counts, left_wins, "
+        "right_wins, ties or count. Repeat for each role.",
+    ),
+    "winner_words": click.option(
+        "--winner-words",
+        metavar="LEFT,RIGHT[,TIE]",
+        callback=_words,
+        help="The file's own words for the side that won, such as 1,2,0.",
+    ),
+    "procedure_per_file": click.option(
+        "--procedure-per-file",
+        is_flag=True,
+        help="Make each file a procedure of its own, named after the file.",
+    ),
+    "same_participants": click.option(
+        "--same-participants",
+        is_flag=True,
+        help="Take an id that is found in several files as one person.",
+    ),
+    "similar_names": click.option(
+        "--similar-names",
+        type=click.Choice(["merge", "keep"]),
+        help="What to do with items whose names differ only in case or spacing.",
+    ),
+    **_FORMAT_OPTIONS,
+}
+
+
+def response_files(command: Command, *, compared: bool = False) -> Command:
+    """Add FILE... and the reading options, and pass the command `responses`, a DataFrame."""
+
+    @functools.wraps(command)
+    def with_responses(**arguments: Any) -> Any:
+        from analysis.reading.responses import read_responses
+
+        options = {name: arguments.pop(name) for name in _RESPONSE_OPTIONS}
+        if compared and not options["procedure_per_file"]:
+            options["procedure_per_file"] = None
+        return command(responses=read_responses(**options), **arguments)
+
+    return _with_options(with_responses, _RESPONSE_OPTIONS)
+
+
+def compared_files(command: Command) -> Command:
+    """`response_files`, where several files that name no procedure are one procedure each."""
+    return response_files(command, compared=True)
+
+
+def table_options(command: Command) -> Command:
+    """Add the options of `read_table`, and pass them to the command as the dict `reading`."""
+
+    @functools.wraps(command)
+    def with_reading(**arguments: Any) -> Any:
+        reading = {name: arguments.pop(name) for name in _TABLE_OPTIONS}
+        return command(reading=reading, **arguments)
+
+    return _with_options(with_reading, _TABLE_OPTIONS)
+
+
+def _with_options(command: Command, options: dict[str, Callable[[Command], Command]]) -> Command:
+    for option in reversed(options.values()):
+        command = option(command)
+    return command

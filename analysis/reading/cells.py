@@ -1,0 +1,161 @@
+"""Columns of cells as text, truth values and times. Work is done once per distinct cell."""
+
+import json
+import re
+import warnings
+from collections.abc import Callable, Collection
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pandas.tseries.api import guess_datetime_format
+
+from analysis.reading.grid import Table, keyword, shorten
+from analysis.spreadsheet import unescape_cell
+
+# What R, pandas and databases write for an empty cell. Never applied to an item's name.
+MISSING_WORDS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "?"})
+
+# Spreadsheets translate TRUE and FALSE into the language they are set to.
+_TRUE = {"true", "t", "yes", "y", "1", "wahr", "vrai", "verdadero", "はい"}
+_FALSE = {"false", "f", "no", "n", "0", "falsch", "faux", "falso", "いいえ"}
+
+
+def spell(value: Any) -> str:
+    """A typed cell as text. Spreadsheets and pandas turn the id 7 into 7.0, so that is undone."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, bool | np.bool_):
+        return "true" if value else "false"
+    if isinstance(value, float | np.floating):
+        return "" if np.isnan(value) else str(int(value) if value.is_integer() else value)
+    if isinstance(value, list | tuple | dict | np.ndarray):
+        return json.dumps(value.tolist() if isinstance(value, np.ndarray) else value, default=str)
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    return "" if pd.isna(value) else str(value)
+
+
+def as_written(column: pd.Series) -> pd.Categorical:
+    """The column as categories of text, with nothing trimmed."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        cells = column.array
+    else:
+        if column.dtype == object and pd.api.types.infer_dtype(column) != "string":
+            column = column.map(spell)
+        codes, values = pd.factorize(column)
+        cells = pd.Categorical.from_codes(codes, values, validate=False)
+    if cells.categories.dtype == "str":
+        return cells
+    return rename(cells, pd.Index(map(spell, cells.categories), dtype="str"))
+
+
+def as_text(column: pd.Series, escaped: bool = False) -> pd.Categorical:
+    """The column as categories of trimmed text, where an empty cell is missing."""
+    cells = as_written(column)
+    names = cells.categories.str.strip()
+    if escaped and names.str.startswith("'").any():
+        names = names.map(unescape_cell)
+    return rename(cells, names.where(names != ""))
+
+
+def rename(cells: pd.Categorical, names: pd.Index) -> pd.Categorical:
+    """Give each category a new name. Names may coincide, or be missing."""
+    if names.dtype == cells.categories.dtype and names.equals(cells.categories):
+        return cells
+    codes, distinct = pd.factorize(names)
+    recoded = per_row(cells, codes.astype(cells.codes.dtype), -1)
+    return pd.Categorical.from_codes(recoded, distinct, validate=False)
+
+
+def per_row(cells: pd.Categorical, per_category: Any, missing: Any) -> np.ndarray:
+    """Spread one value per category over the rows."""
+    values = np.asarray(per_category)
+    dtype = values.dtype if len(values) else np.asarray(missing).dtype
+    return np.append(values.astype(dtype), np.asarray(missing, dtype))[cells.codes]
+
+
+def rows_where(cells: pd.Categorical, test: Callable[[str], bool]) -> np.ndarray:
+    """Flag the rows whose text passes a test; a missing cell is tested as empty text."""
+    passed = np.array([test(text) for text in cells.categories.tolist()], dtype=bool)
+    if not passed.any() and not test(""):
+        return np.zeros(len(cells), dtype=bool)
+    return per_row(cells, passed, test(""))
+
+
+def rows_saying(cells: pd.Categorical, words: Collection[str]) -> np.ndarray:
+    return rows_where(cells, lambda text: keyword(text) in words)
+
+
+def first_value(cells: Any, rows: np.ndarray) -> str:
+    """The first flagged cell, quoted for a message."""
+    return shorten([spell(getattr(cells, "array", cells)[int(np.argmax(rows))])])
+
+
+def as_truth(table: Table, name: str) -> pd.arrays.BooleanArray:
+    column = table.cells[name]
+    if pd.api.types.is_bool_dtype(column) and not isinstance(column.dtype, pd.CategoricalDtype):
+        return pd.array(column, dtype="boolean")
+    cells = as_text(column)
+    words = [re.sub(r"^([01])[.,]0+$", r"\1", text).casefold() for text in cells.categories]
+    meanings = [
+        1 if word in _TRUE else 0 if word in _FALSE else -1 if word in MISSING_WORDS else -2
+        for word in words
+    ]
+    meaning = per_row(cells, np.array(meanings, np.int8), -1)
+    if (unknown := meaning == -2).any():
+        raise table.error(
+            unknown,
+            f"{name} is {first_value(cells, unknown)}. Write true or false (or 1 or 0, yes or no).",
+        )
+    return pd.arrays.BooleanArray(meaning == 1, meaning == -1)
+
+
+def as_times(table: Table, name: str) -> pd.api.extensions.ExtensionArray:
+    """Times in UTC. No estimate needs them, so those that cannot be read are only counted."""
+    column = table.cells[name]
+    if pd.api.types.is_datetime64_any_dtype(column):
+        return pd.to_datetime(column, utc=True).array
+    if column.dtype == "str":
+        try:
+            return pa.array(column).cast(pa.timestamp("us", "UTC")).to_pandas().array
+        except pa.ArrowInvalid:
+            pass
+    cells = as_text(column)
+    times = _parse_times(cells.categories).array.take(cells.codes, allow_fill=True)
+    table.note(
+        times.isna() & ~rows_where(cells, lambda text: text.casefold() in MISSING_WORDS),
+        f"left {name} empty in {{rows}}, where it is not a time or does not tell the day from the "
+        "month. No estimate depends on it; write times as 2025-01-31 14:30:00 to keep them.",
+    )
+    return times
+
+
+def _parse_times(texts: pd.Index) -> pd.DatetimeIndex:
+    def parse(texts: pd.Index, spelling: str) -> pd.DatetimeIndex:
+        return pd.to_datetime(texts, format=spelling, utc=True, errors="coerce").as_unit("us")
+
+    if texts.str.fullmatch(r"\d{5,13}([.,]\d+)?").all():
+        numbers = texts.str.replace(",", ".").astype(float).to_numpy()
+        # A spreadsheet counts days from 1899-12-30; programs count (milli)seconds from 1970.
+        seconds = np.select(
+            [numbers < 1e5, numbers < 1e11], [(numbers - 25569) * 86400, numbers], numbers / 1000
+        )
+        return pd.to_datetime(np.round(seconds * 1000).astype(np.int64), unit="ms", utc=True)
+    texts = texts.str.replace(r"\s*UTC$", "", regex=True).str.replace("[年月]", "-", regex=True)
+    texts = texts.str.replace("日", "")
+    readings = [parse(texts, "ISO8601")]
+    if readings[0].hasnans:
+        with warnings.catch_warnings(action="ignore"):
+            spellings = {
+                guess_datetime_format(text, dayfirst=day_first and not text[:4].isdigit())
+                for text in texts[:: max(1, len(texts) // 10)]
+                for day_first in (False, True)
+            }
+        readings += [parse(texts, spelling) for spelling in sorted(filter(None, spellings))]
+    fewest = min(reading.isna().sum() for reading in readings)
+    best, *rivals = (reading for reading in readings if reading.isna().sum() == fewest)
+    for rival in rivals:
+        best = best.where(best == rival)
+    return best

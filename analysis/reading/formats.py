@@ -1,0 +1,156 @@
+"""Each file format as a `Table`. The format is told from the content, not from the name."""
+
+import codecs
+import io
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from analysis.errors import InputError
+from analysis.reading.cells import spell
+from analysis.reading.delimited import read_delimited
+from analysis.reading.grid import (
+    ROWS_SEARCHED_FOR_HEADER,
+    Header,
+    Table,
+    batches,
+    check_rows,
+    filled,
+    shorten,
+    table_from_rows,
+    to_frame,
+)
+from analysis.reading.sources import Source, decode, find_encoding
+
+_PARQUET = b"PAR1"
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_JSON = re.compile(rb'(?:\xef\xbb\xbf)?\s*(\[)?\s*\{\s*"')
+
+
+def read_any_format(
+    source: Source, header: Header, encoding: str | None, sheet: str | None
+) -> Table:
+    signature = source.head(4)
+    if signature == _PARQUET:
+        return _read_parquet(source, header)
+    if signature in _WORKBOOKS:
+        return _read_workbook(source, header, sheet)
+    found = encoding or find_encoding(source)
+    if found != "utf_8":
+        source = Source(source.name, decode(source, found).encode(errors="replace"))
+    if start := _JSON.match(source.head(4096)):
+        table = _read_json(source, header, is_array=bool(start[1]))
+    else:
+        table = read_delimited(source, header)
+    if not encoding and not codecs.lookup(found).name.startswith("utf"):
+        table.notes.append(
+            f"{source.name}: decoded as {found}. If names look garbled, give --encoding."
+        )
+    return table
+
+
+def _read_parquet(source: Source, header: Header) -> Table:
+    import pyarrow.parquet as pq
+
+    content = pa.py_buffer(source.read())
+    try:
+        file = pq.ParquetFile(content)
+        check_rows(source.name, file.metadata.num_rows)
+        names = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
+        wanted = [names[position] for position in header.positions(source.name, names)]
+        table = pq.ParquetFile(content, read_dictionary=file.schema.names).read(wanted)
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(
+            f"{source.name} is a damaged or truncated Parquet file ({error}). Copy it again."
+        ) from error
+    return Table(source.name, to_frame(table, 1))
+
+
+def _read_workbook(source: Source, header: Header, sheet: str | None) -> Table:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(source.read()))
+        if sheet is not None and sheet not in book.sheet_names:
+            raise InputError(
+                f"{source.name} has no sheet {sheet!r}. Its sheets: {shorten(book.sheet_names)}."
+            )
+        sheets = {
+            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            for name in (book.sheet_names if sheet is None else [sheet])
+        }
+    except CalamineError as error:
+        raise InputError(
+            f"{source.name} is not a workbook that can be read ({error}). If it is a zip archive, "
+            "unpack it; otherwise save it again as xlsx or CSV, without a password."
+        ) from error
+    heads = {
+        name: [list(map(spell, row)) for row in rows[:ROWS_SEARCHED_FOR_HEADER]]
+        for name, rows in sheets.items()
+    }
+    used = [name for name, head in heads.items() if any(map(filled, head))]
+    if not used:
+        raise InputError(f"{source.name} is empty, or begins with no table. Check the file.")
+    candidates = [name for name in used if header.recognised(heads[name]) is not None]
+    chosen = candidates[0] if candidates else max(used, key=lambda name: len(sheets[name]))
+    above, names = header.find(heads[chosen])
+    rows = (list(map(spell, row)) for row in sheets[chosen][above:])
+    table = table_from_rows(source.name, rows, header, above, names)
+    if others := [name for name in used if name != chosen]:
+        table.notes.append(
+            f"{source.name}: read the sheet {chosen!r} and not {shorten(others)}; "
+            "--sheet chooses another."
+        )
+    return table
+
+
+def _read_json(source: Source, header: Header, *, is_array: bool) -> Table:
+    chunks, numbers = [], []
+    for batch in batches(_records(source, is_array)):
+        records = [record for _, record in batch]
+        numbers += [number for number, _ in batch]
+        check_rows(source.name, len(numbers))
+        # A key may be left out where its value is empty, so any batch can bring a new one.
+        names = list(dict.fromkeys(key for keys in set(map(tuple, records)) for key in keys))
+        names = [*records[0], *sorted(set(names) - set(records[0]))]
+        wanted = [names[position] for position in header.positions(source.name, names)]
+        chunks.append(
+            pa.table({name: _json_cells([row.get(name) for row in records]) for name in wanted})
+        )
+    cells = to_frame(pa.concat_tables(chunks, promote_options="default"), 1)
+    return Table(source.name, cells.set_axis(pd.Index(numbers)))
+
+
+def _json_cells(values: list[Any]) -> pa.Array:
+    try:
+        return pa.array(values, pa.string())
+    except (pa.ArrowException, UnicodeError):
+        return pa.array([spell(value).encode(errors="replace") for value in values], pa.string())
+
+
+def _records(source: Source, is_array: bool) -> Iterator[tuple[int, dict[str, Any]]]:
+    # Whole numbers are kept as they are spelt, since they may be ids too long for a float.
+    parse = json.JSONDecoder(parse_int=str).decode
+    number = 1
+    try:
+        with source.lines() as lines:
+            for number, entry in enumerate(parse(lines.read()) if is_array else lines, 1):
+                if not is_array and entry.isspace():
+                    continue
+                record = entry if is_array else parse(entry)
+                if not isinstance(record, dict):
+                    raise InputError(
+                        f"{source.name}, row {number}: {shorten([record])} is not a JSON object. "
+                        "Give one object for each row."
+                    )
+                yield number, record
+    except (json.JSONDecodeError, RecursionError) as error:
+        line = getattr(error, "lineno", 1) if is_array else number
+        raise InputError(
+            f"{source.name}, line {line}: not valid JSON ({getattr(error, 'msg', 'too deep')}). "
+            "Give one whole object on each line; if the file is truncated, copy it again."
+        ) from error

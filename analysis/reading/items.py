@@ -1,0 +1,123 @@
+"""Items' names: one set for both sides, labels for numbered ideas, and look-alike spellings."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from analysis.errors import InputError
+from analysis.reading.cells import as_text, as_written, per_row, rename
+from analysis.reading.grid import Table, shorten
+
+MAX_ITEMS = 25_000
+ITEM_COLUMNS = ("left", "right", "emphasized", "chosen")
+
+
+def plain_name(name: str) -> str:
+    """What is left of a name without its case, its spacing and the width of its characters."""
+    return "".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def share_categories(columns: Sequence[pd.Categorical]) -> list[pd.Categorical]:
+    first, *others = (column.categories for column in columns)
+    shared = first.append(others).unique().sort_values()
+    if all(column.categories.equals(first) for column in columns):
+        return list(columns)
+    return [column.set_categories(shared) for column in columns]
+
+
+def read_pair(table: Table, left: str, right: str) -> tuple[pd.Categorical, pd.Categorical]:
+    written = [as_written(table.cells[name]) for name in (left, right)]
+    names = written[0].categories.append(written[1].categories).unique()
+    stripped = names.str.strip()
+    if len(spaced := names[stripped.duplicated(keep=False) & (names != stripped)]):
+        table.notes.append(
+            f"{table.name}: ignored the spaces around item names such as {shorten(spaced[:1])}."
+        )
+    shown = share_categories([as_text(pd.Series(side), table.escaped) for side in written])
+    check_item_count(table.name, shown[0].categories)
+    return shown[0], shown[1]
+
+
+def check_item_count(name: str, items: pd.Index) -> None:
+    if len(items) > MAX_ITEMS:
+        raise InputError(
+            f"{name} names {len(items):,} items, and the limit is {MAX_ITEMS:,}. Check that left "
+            "and right hold the items' ids, and not something that differs in every row."
+        )
+
+
+def idea_labels(table: Table, columns: Mapping[str, str], ids: pd.Index) -> pd.Index:
+    """All Our Ideas gives the sides as numbers, and each number's text beside winner and loser."""
+    texts: dict[str, str] = {}
+    for role in ("loser", "chosen"):
+        if role in columns and f"{role}_text" in columns:
+            cells = {
+                "id": as_text(table.cells[columns[role]], table.escaped),
+                "text": as_text(table.cells[columns[f"{role}_text"]], table.escaped),
+            }
+            known = pd.DataFrame(cells).dropna().drop_duplicates().astype(str).sort_values("text")
+            texts.update(zip(known["id"], known["text"], strict=True))
+    labels = pd.Index([texts.get(number, number) for number in ids], dtype="str")
+    # Two voters can submit the same words; they remain two ideas.
+    return labels.where(~labels.map(plain_name).duplicated(keep=False), labels + " (" + ids + ")")
+
+
+def look_alikes(names: Iterable[str]) -> list[list[str]]:
+    spellings = defaultdict(list)
+    for name in names:
+        spellings[plain_name(name)].append(name)
+    return [sorted(group) for group in spellings.values() if len(group) > 1]
+
+
+def settle_look_alikes(tables: Sequence[Table], choice: str | None) -> None:
+    """Merge or keep items whose names differ only in case or spacing, as the user chose.
+
+    With no choice made they are kept if they were compared with each other, and else refused.
+    """
+    uses = pd.concat(table.cells[side].value_counts() for table in tables for side in _SIDES)
+    uses = uses[uses > 0].groupby(lambda name: name).sum()
+    groups = look_alikes(uses.index)
+    if not groups:
+        return
+    usual = {name: max(group, key=uses.get) for group in groups for name in group}
+    examples = "; ".join(shorten(group) for group in groups[:3])
+    if choice == "merge":
+        for table in tables:
+            for column in set(ITEM_COLUMNS) & set(table.cells):
+                cells = table.cells[column].array
+                table.cells[column] = rename(cells, _respell(cells.categories, usual))
+        tables[0].notes.append(f"Merged item names that differ in case or spacing: {examples}.")
+        return
+    if choice is None:
+        _refuse_unless_compared(tables, usual)
+    tables[0].notes.append(f"Kept apart item names that differ in case or spacing: {examples}.")
+
+
+_SIDES = ("left", "right")
+
+
+def _respell(names: pd.Index, usual: Mapping[str, str]) -> pd.Index:
+    return pd.Index([usual.get(name, name) for name in names], dtype="str")
+
+
+def _refuse_unless_compared(tables: Sequence[Table], usual: Mapping[str, str]) -> None:
+    compared: set[str] = set()
+    for table in tables:
+        left, right = (table.cells[side].array for side in _SIDES)
+        merged, names = pd.factorize(_respell(left.categories, usual))
+        groups = per_row(left, merged, -1)
+        compared.update(names[np.unique(groups[groups == per_row(right, merged, -2)])])
+    doubtful = {name for name, other in usual.items() if name != other and other not in compared}
+    for table in tables:
+        for side in _SIDES:
+            if (rows := table.cells[side].isin(doubtful).to_numpy()).any():
+                name = table.cells[side][rows].iloc[0]
+                raise table.error(
+                    rows,
+                    f"the item {name!r} differs from {usual[name]!r} only in case or spacing. "
+                    "Give --similar-names merge if they are one item, or --similar-names keep if "
+                    "they are two.",
+                )

@@ -1,0 +1,124 @@
+"""The same answer given twice, within a file or in two files."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from analysis.errors import InputError
+from analysis.reading.cells import first_value
+from analysis.reading.grid import Table, count
+
+_ANSWER = ("left", "right", "emphasized", "chosen")
+
+
+def drop_repeated_answers(table: Table) -> None:
+    """A vote's id, or a participant's trial number, stands for one answer only."""
+    key = _identity(table.cells)
+    if not key:
+        return
+    repeated = _repeats(table.cells, key)
+    if not repeated.any():
+        return
+    repeated &= table.cells[key].notna().all(axis="columns").to_numpy()
+    conflicting = repeated & ~_repeats(table.cells, [*key, *_ANSWER])
+    if conflicting.any() and key == ["answer_id"]:
+        vote = first_value(table.cells["answer_id"], conflicting)
+        raise table.error(conflicting, f"vote {vote} already has another answer. Delete one.")
+    if conflicting.any():
+        participant, trial = (first_value(table.cells[name], conflicting) for name in key[-2:])
+        raise table.error(
+            conflicting,
+            f"participant {participant} already has another answer to trial {trial}. Delete one; "
+            "if two people share the id, rename one; if trial is not the position in a person's "
+            "sequence, have it ignored with --column trial=",
+        )
+    table.drop(repeated, "left out {rows} that give an earlier row's answer a second time.")
+
+
+def note_identical_rows(table: Table) -> None:
+    """With nothing to tell a second answer from a second copy, both are kept."""
+    if "participant" in table.cells and not _identity(table.cells) and not table.read_before:
+        known = table.cells["participant"].notna().to_numpy()
+        table.note(
+            _repeats(table.cells, list(table.cells.columns)) & known,
+            "kept {rows} where a participant gave the same answer to the same display again. If "
+            "those are copies, delete them.",
+        )
+
+
+def refuse_overlap(tables: Sequence[Table]) -> None:
+    """Refuse a file that holds another's answers again, as a later export of one study does."""
+    for earlier, later in combinations(tables, 2):
+        if shared := _shared_answers(earlier.cells, later.cells):
+            raise InputError(
+                f"{later.name} holds {count(shared, 'answer')} that {earlier.name} holds too, and "
+                "they would count twice. Give only one of the two files, the more complete one."
+            )
+
+
+def _shared_answers(earlier: pd.DataFrame, later: pd.DataFrame) -> int:
+    """Different people may share an id and agree by chance, but not in every answer."""
+    common = [name for name in earlier if name in later]
+    key = _identity(earlier[common].iloc[:0])
+    if key:
+        first = earlier[earlier["participant"].isin(later["participant"].array.categories)]
+        if first.empty:
+            return 0
+        answer = [name for name in (*_ANSWER, "answered_at") if name in common][:4]
+        both = first[key + answer].dropna(subset=key).merge(later[key + answer], on=key)
+        first, second = (both[[name + side for name in answer]] for side in ("_x", "_y"))
+    else:
+        if "participant" not in common:
+            return 0
+        size = min(len(earlier), len(later))
+        first, second = earlier[common].iloc[:size], later[common].iloc[:size]
+    for (_, one), (_, other) in zip(first.items(), second.items(), strict=True):
+        if not one.astype("str").array.equals(other.astype("str").array):
+            return 0
+    return len(first)
+
+
+def _identity(cells: pd.DataFrame) -> list[str]:
+    if "answer_id" in cells:
+        return ["answer_id"]
+    if "participant" in cells and "trial" in cells:
+        return [
+            name for name in ("procedure", "arm", "kind", "participant", "trial") if name in cells
+        ]
+    return []
+
+
+def _repeats(cells: pd.DataFrame, names: Sequence[str]) -> np.ndarray:
+    """Like `DataFrame.duplicated`, but quick where nothing repeats, as is usual."""
+    names = [name for name in names if name in cells]
+    if names[-2:] == ["participant", "trial"] and _in_sequence(cells):
+        return np.zeros(len(cells), dtype=bool)
+    key, size = np.zeros(len(cells), np.int64), 1
+    for name in names:
+        column = cells[name].array
+        codes, values = (
+            (column.codes, column.categories)
+            if isinstance(column, pd.Categorical)
+            else pd.factorize(column)
+        )
+        if size * (len(values) + 1) >= 2**62:
+            key, distinct = pd.factorize(key)
+            size = len(distinct)
+        size *= len(values) + 1
+        key *= len(values) + 1
+        key += codes
+    ordered = np.sort(key)
+    if not (ordered[1:] == ordered[:-1]).any():
+        return np.zeros(len(cells), dtype=bool)
+    return pd.Series(key).duplicated().to_numpy(copy=True)
+
+
+def _in_sequence(cells: pd.DataFrame) -> bool:
+    """Whether each participant's rows stand together with rising trial numbers, as exported."""
+    people, trials = cells["participant"].array.codes, cells["trial"].to_numpy()
+    same_person = people[1:] == people[:-1]
+    if (same_person & ~(trials[1:] > trials[:-1])).any():
+        return False
+    return pd.Index(np.append(people[:1], people[1:][~same_person])).is_unique
