@@ -1,0 +1,160 @@
+"""Any X as numeric columns, categorical columns and a sensitive column."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_array, validate_data
+
+from analysis.errors import InputError
+
+Table = pd.DataFrame | np.ndarray | sparse.csc_array
+Sensitive = str | int | None
+
+_NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean"}
+_TIMES = {"datetime64", "datetime", "date", "timedelta64", "timedelta", "period", "time"}
+
+
+def as_table(X: Any) -> Table:
+    """A DataFrame if X is one or holds text, otherwise a dense or sparse matrix of numbers."""
+    if isinstance(X, pd.DataFrame):
+        if X.empty:
+            raise InputError(f"X is empty: it has {len(X)} rows and {X.shape[1]} columns.")
+        return X
+    if isinstance(X, list | tuple):
+        X = np.array(X, dtype=object)
+    X = check_array(X, accept_sparse="csc", dtype=None, ensure_all_finite=False, input_name="X")
+    if sparse.issparse(X):
+        X = sparse.csc_array(X, dtype=float, copy=True)
+        X.sum_duplicates()
+        return X
+    return X if X.dtype.kind in "biuf" else pd.DataFrame(X)
+
+
+def checked_table(estimator: BaseEstimator, X: Any, *, reset: bool) -> Table:
+    """`as_table`, recording X's width and names on the estimator or checking them against it."""
+    table = as_table(X)
+    validate_data(
+        estimator, X if hasattr(X, "columns") else table, reset=reset, skip_check_array=True
+    )
+    return table
+
+
+def column_names(table: Table) -> list[Hashable]:
+    return list(table.columns if isinstance(table, pd.DataFrame) else range(table.shape[1]))
+
+
+def column(table: Table, position: int) -> Any:
+    if isinstance(table, pd.DataFrame):
+        return table.iloc[:, position]
+    if isinstance(table, np.ndarray):
+        return table[:, position]
+    return table[:, [position]].toarray().ravel()
+
+
+def locate(names: Sequence[Hashable], sensitive: str | int) -> int:
+    """The position of the sensitive column, given by name or position."""
+    if isinstance(sensitive, Integral) and not isinstance(sensitive, bool):
+        if -len(names) <= int(sensitive) < len(names):
+            return int(sensitive) % len(names)
+        raise InputError(f"sensitive={sensitive} is outside X, which has {len(names)} columns.")
+    if not isinstance(sensitive, str):
+        raise InputError(
+            f"sensitive must be the name or position of one column of X, not {sensitive!r}. "
+            "To protect several features, join them into one column."
+        )
+    if sensitive in names:
+        return names.index(sensitive)
+    if not any(isinstance(name, str) for name in names):
+        raise InputError(
+            f"X has no column names, so {sensitive!r} cannot be found. Give its position, or pass "
+            "a DataFrame (in a Pipeline, call set_output(transform='pandas'))."
+        )
+    raise InputError(f"X has no column {sensitive!r}. Its columns are {listed(names)}.")
+
+
+def listed(values: Sequence[Any], most: int = 12) -> str:
+    shown = ", ".join(repr(value) for value in values[:most])
+    return shown if len(values) <= most else f"{shown} and {len(values) - most:,} more"
+
+
+def factorize(values: Any) -> tuple[np.ndarray, list[Any]]:
+    """Codes (-1 where missing) and the sorted levels that they stand for."""
+    if not hasattr(values, "dtype"):
+        values = pd.Series(values)
+    codes, levels = pd.factorize(values, sort=True)
+    return codes, levels.tolist()
+
+
+def encode(values: Any, levels: Sequence[Any]) -> np.ndarray:
+    """The position of each value among `levels`; -1 if it is missing or not among them."""
+    codes, present = pd.factorize(values)
+    positions = {level: position for position, level in enumerate(levels)}
+    return np.array([*(positions.get(level, -1) for level in present.tolist()), -1])[codes]
+
+
+@dataclass(frozen=True)
+class Features:
+    numbers: np.ndarray | sparse.csc_array
+    """The numeric columns, NaN where missing. A private copy, free to be overwritten."""
+    codes: list[np.ndarray]
+    """Each categorical column's levels by number, -1 where missing or unseen."""
+
+
+@dataclass(frozen=True)
+class Schema:
+    """Which columns of the training table were numbers, and the levels of the others."""
+
+    names: list[Hashable]
+    numeric: list[int]
+    levels: dict[int, list[Any]]
+
+    @classmethod
+    def learn(cls, table: Table, skip: int | None) -> tuple["Schema", Features]:
+        """The schema of every column but `skip`, and the table read by it."""
+        names = column_names(table)
+        numeric, levels, codes = [], {}, []
+        for position, name in enumerate(names):
+            if position == skip:
+                continue
+            if not isinstance(table, pd.DataFrame) or is_numeric(column(table, position), name):
+                numeric.append(position)
+            else:
+                coded, levels[position] = factorize(column(table, position))
+                codes.append(coded)
+        schema = cls(names, numeric, levels)
+        return schema, Features(schema._numbers(table), codes)
+
+    def read(self, table: Table) -> Features:
+        codes = [encode(column(table, at), levels) for at, levels in self.levels.items()]
+        return Features(self._numbers(table), codes)
+
+    def _numbers(self, table: Table) -> np.ndarray | sparse.csc_array:
+        if isinstance(table, np.ndarray):
+            return table.take(self.numeric, axis=1).astype(float, copy=False)
+        if not isinstance(table, pd.DataFrame):
+            return table[:, self.numeric]
+        numbers = np.empty((len(table), len(self.numeric)), order="F")
+        for index, position in enumerate(self.numeric):
+            try:
+                numbers[:, index] = column(table, position).to_numpy(float, na_value=np.nan)
+            except ValueError as error:
+                raise InputError(
+                    f"Column {self.names[position]!r} held numbers in training and now does not "
+                    f"({error}). Give it the same type in both."
+                ) from error
+        return numbers
+
+
+def is_numeric(values: pd.Series, name: Hashable) -> bool:
+    kind = pd.api.types.infer_dtype(values, skipna=True)
+    if kind in _TIMES or kind == "complex":
+        raise InputError(
+            f"Column {name!r} holds {kind} values. Turn it into real numbers or text, or drop it."
+        )
+    return kind in _NUMBERS

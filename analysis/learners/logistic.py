@@ -1,0 +1,303 @@
+"""Logistic regression with a fairness penalty: LR, PR and UH are one core and three penalties."""
+
+import warnings
+from numbers import Integral, Real
+
+import numpy as np
+from scipy import optimize, sparse
+from scipy.special import expit
+from sklearn.exceptions import ConvergenceWarning
+
+from analysis.errors import InputError
+from analysis.learners.base import Learner
+from analysis.learners.features import Features, Sensitive, listed
+from analysis.learners.objective import LogLoss, Matrix, Objective, Sample, Scores, Term
+from analysis.learners.parity import parity_thresholds
+from analysis.learners.penalties import MeanFeatureInformation, MutualInformation, Unfairness
+from analysis.learners.solver import minimise
+
+_PREJUDICE = {"mutual_information": MutualInformation, "equation6": MeanFeatureInformation}
+_LARGEST_VALUE = 1e100
+_SMALL_DESIGN = 2**16
+
+
+def design_matrix(
+    numbers: np.ndarray | sparse.sparray,
+    categories: list[tuple[np.ndarray, int]],
+    group: np.ndarray,
+    groups: int,
+    intercept: bool,
+) -> Matrix:
+    """Columns for the numbers, each (codes, levels) category, the groups and the intercept.
+
+    Two groups share one indicator and more get one each. Beside an unpenalised intercept, neither
+    coding favours a group.
+    """
+    rows = len(group)
+    categories = [*categories, (group, groups) if groups > 2 else (group - 1, groups - 1)]
+    if intercept:
+        categories.append((np.zeros(rows, dtype=np.intp), 1))
+    categories = [(codes, levels) for codes, levels in categories if levels]
+    starts = np.cumsum([0, *(levels for _, levels in categories)])
+    indices = np.empty((rows, len(categories)), dtype=np.int32)
+    known = np.empty(indices.shape, dtype=bool)
+    for at, (codes, _) in enumerate(categories):
+        indices[:, at], known[:, at] = codes + starts[at], codes >= 0
+    pointers = np.append(0, known.sum(axis=1).cumsum()).astype(np.int32)
+    indicators = sparse.csr_array(
+        (np.ones(pointers[-1]), indices[known], pointers), shape=(rows, starts[-1])
+    )
+    cells = rows * (numbers.shape[1] + starts[-1])
+    if cells > _SMALL_DESIGN and 2 * (numbers.size + indicators.size) < cells:
+        return sparse.hstack([sparse.csr_array(numbers), indicators], format="csr")
+    dense = numbers if isinstance(numbers, np.ndarray) else numbers.toarray()
+    return np.hstack([dense, indicators.toarray()])
+
+
+class LogisticLearner(Learner):
+    eta: float
+    l2: float
+    fit_intercept: bool
+    max_iter: int
+
+    def _penalty(self, sample: Sample) -> Term | None:
+        return None
+
+    def _check_parameters(self) -> None:
+        if not (isinstance(self.eta, Real) and 0 <= self.eta < np.inf):
+            raise InputError(f"eta must be a finite number of at least 0, not {self.eta!r}.")
+        if not (isinstance(self.l2, Real) and 0 < self.l2 < np.inf):
+            raise InputError(f"l2 must be a finite number above 0, not {self.l2!r}.")
+        if not (isinstance(self.max_iter, Integral) and self.max_iter > 0):
+            raise InputError(f"max_iter must be a whole number above 0, not {self.max_iter!r}.")
+
+    def _fit(self, features: Features, sample: Sample) -> None:
+        self._refuse_gaps(features)
+        numbers, centre = features.numbers, np.zeros(features.numbers.shape[1])
+        if self.fit_intercept and isinstance(numbers, np.ndarray):
+            # A column far from zero, such as a timestamp, is all but a copy of the intercept.
+            centre = sample.weight @ numbers / sample.weight.sum()
+            numbers -= centre
+        design = self._design(features, sample.group, self.fit_intercept)
+        weights = self.solve(design, sample)
+        self.thresholds_ = self._thresholds(design @ weights, sample)
+        coefficients, intercept = np.split(weights, [-1]) if self.fit_intercept else (weights, 0)
+        self.coef_ = coefficients[None, :]
+        self.intercept_ = np.atleast_1d(intercept - centre @ coefficients[: len(centre)])
+        self.coef_names_ = self._coefficient_names()
+
+    def solve(self, design: Matrix, sample: Sample, start: np.ndarray | None = None) -> np.ndarray:
+        """The weights that minimise this learner's objective on a ready `design_matrix`."""
+        objective = Objective(design, sample, self._ridge(design), self._penalty(sample), self.eta)
+        start = np.zeros(design.shape[1]) if start is None else start
+        weights, self.n_iter_, converged = minimise(objective, start, self.max_iter)
+        if not converged:
+            warnings.warn(
+                f"{type(self).__name__} did not converge in {self.n_iter_} iterations, so its "
+                "weights are not the optimum. Raise max_iter or l2, or lower eta.",
+                ConvergenceWarning,
+                stacklevel=4,
+            )
+        return weights
+
+    def _ridge(self, design: Matrix) -> np.ndarray:
+        ridge = np.full(design.shape[1], float(self.l2))
+        if self.fit_intercept:
+            ridge[-1] = 0
+        return ridge
+
+    def _thresholds(self, scores: np.ndarray, sample: Sample) -> np.ndarray:
+        return np.zeros(len(self.groups_))
+
+    def _log_odds(self, features: Features, group: np.ndarray) -> np.ndarray:
+        self._refuse_gaps(features)
+        scores = self._design(features, group, intercept=False) @ self.coef_[0]
+        return scores + self.intercept_[0] - self.thresholds_[group]
+
+    def _design(self, features: Features, group: np.ndarray, intercept: bool) -> Matrix:
+        sizes = map(len, self._schema.levels.values())
+        categories = list(zip(features.codes, sizes, strict=True))
+        return design_matrix(features.numbers, categories, group, len(self.groups_), intercept)
+
+    def _coefficient_names(self) -> np.ndarray:
+        names, levels = self._schema.names, list(self._schema.levels.items())
+        if self._position is not None:
+            levels.append((self._position, list(self.groups_[int(len(self.groups_) <= 2) :])))
+        numeric = [str(names[at]) for at in self._schema.numeric]
+        indicators = [f"{names[at]}={level}" for at, values in levels for level in values]
+        return np.array(numeric + indicators, dtype=object)
+
+    def _refuse_gaps(self, features: Features) -> None:
+        totals = abs(features.numbers).sum(axis=0)
+        faulty = np.flatnonzero(~(totals < _LARGEST_VALUE))
+        if len(faulty):
+            names = [self._schema.names[self._schema.numeric[at]] for at in faulty]
+            raise InputError(
+                f"X has missing (NaN), infinite or absurdly large numbers in {listed(names)}. "
+                "Fill them in, with sklearn.impute.SimpleImputer for example, or drop those rows."
+            )
+
+
+class LogisticBaseline(LogisticLearner):
+    """The paper's LR, or with `drop_sensitive=True` its LRns: no fairness penalty.
+
+    The other parameters and the attributes are those of `PrejudiceRemover`.
+    """
+
+    eta = 0.0
+    _is_baseline = True
+
+    def __init__(
+        self,
+        *,
+        sensitive: Sensitive = None,
+        drop_sensitive: bool = False,
+        l2: float = 1.0,
+        fit_intercept: bool = True,
+        max_iter: int = 1000,
+    ) -> None:
+        self.sensitive = sensitive
+        self.drop_sensitive = drop_sensitive
+        self.l2 = l2
+        self.fit_intercept = fit_intercept
+        self.max_iter = max_iter
+
+    @property
+    def _ignores_groups(self) -> bool:
+        return self.drop_sensitive or super()._ignores_groups
+
+
+class PrejudiceRemover(LogisticLearner):
+    """Logistic regression that pays for the information its predictions carry about a group.
+
+    Equation 7 of Kamishima and Akaho, *Fairness-Aware Learning: A Regularization Approach*.
+
+    Parameters
+    ----------
+    eta : float, default=30
+        The price η of prejudice. 0 is plain logistic regression.
+    sensitive : str or int
+        The column of X that holds the groups, by name or position.
+    parity : bool, default=False
+        Also move each group's threshold until all have the same rate of positive decisions.
+    penalty : {"mutual_information", "equation6"}, default="mutual_information"
+        The true mutual information, or the paper's approximation, which breaks down as η grows.
+    l2 : float, default=1
+        The ridge penalty λ; scikit-learn's C is 1/λ.
+    fit_intercept : bool, default=True
+        Add an unpenalised intercept. Without one, it matters which group sorts first.
+    max_iter : int, default=1000
+        Stop with a ConvergenceWarning after this many steps.
+
+    Attributes
+    ----------
+    classes_, groups_ : the two labels and the groups, sorted.
+    coef_, coef_names_, intercept_ : the weights, in the units of X, and what each belongs to.
+    thresholds_ : what is taken off each group's log-odds; zero unless `parity`.
+    n_iter_ : the steps taken.
+    """
+
+    def __init__(
+        self,
+        eta: float = 30.0,
+        *,
+        sensitive: Sensitive = None,
+        parity: bool = False,
+        penalty: str = "mutual_information",
+        l2: float = 1.0,
+        fit_intercept: bool = True,
+        max_iter: int = 1000,
+    ) -> None:
+        self.eta = eta
+        self.sensitive = sensitive
+        self.parity = parity
+        self.penalty = penalty
+        self.l2 = l2
+        self.fit_intercept = fit_intercept
+        self.max_iter = max_iter
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        if self.penalty not in list(_PREJUDICE):
+            raise InputError(f"penalty must be one of {listed([*_PREJUDICE])}: {self.penalty!r}.")
+
+    def _penalty(self, sample: Sample) -> Term:
+        return _PREJUDICE[self.penalty](sample)
+
+    def solve(self, design: Matrix, sample: Sample, start: np.ndarray | None = None) -> np.ndarray:
+        weights = super().solve(design, sample, start)
+        if self.penalty == "equation6":
+            self._refuse_breakdown(Scores(design @ weights), sample)
+        return weights
+
+    def _refuse_breakdown(self, scores: Scores, sample: Sample) -> None:
+        # Only a negative penalty can pay for predictions that are worse than a coin's.
+        loss, _ = LogLoss(sample.y, sample.weight).evaluate(scores)
+        if loss > 1.001 * np.log(2) * sample.sizes.sum():
+            raise InputError(
+                f"eta={self.eta} makes equation 6 degenerate on these data: the penalty turns "
+                "negative and the fit ends worse than guessing. Lower eta, or use the default "
+                "penalty, which is never negative."
+            )
+
+    def _thresholds(self, scores: np.ndarray, sample: Sample) -> np.ndarray:
+        if not self.parity or len(self.groups_) == 1:
+            return super()._thresholds(scores, sample)
+        thresholds = parity_thresholds(scores, sample)
+        if len(np.unique(scores > thresholds[sample.group])) == 1:
+            warnings.warn(
+                "With parity=True every row gets the same decision: no other thresholds give the "
+                "groups equal rates more accurately. Add features that tell rows apart.",
+                stacklevel=4,
+            )
+        return thresholds
+
+
+class UnfairnessHater(LogisticLearner):
+    """Logistic regression that moves away from a classifier which sees only the group.
+
+    Equation 9 of Kamishima and Akaho. It is here for comparison: on Adult it *widens* the gap
+    between the groups. `eta` lies between 0 and 1; the other parameters and the attributes are
+    those of `PrejudiceRemover`.
+    """
+
+    def __init__(
+        self,
+        eta: float = 0.1,
+        *,
+        sensitive: Sensitive = None,
+        l2: float = 1.0,
+        fit_intercept: bool = True,
+        max_iter: int = 1000,
+    ) -> None:
+        self.eta = eta
+        self.sensitive = sensitive
+        self.l2 = l2
+        self.fit_intercept = fit_intercept
+        self.max_iter = max_iter
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        if self.eta > 1:
+            raise InputError(
+                f"eta={self.eta} makes the unfairness hater's objective degenerate: above 1 its "
+                "data term is concave, and the classifier collapses to one class. Use 0 to 1."
+            )
+
+    def _penalty(self, sample: Sample) -> Term:
+        return Unfairness(sample)
+
+    def _ridge(self, design: Matrix) -> np.ndarray:
+        # At η = 1 the intercept drops out of the objective; a ridge holds it still until `solve`.
+        return np.maximum(super()._ridge(design), self.l2 if self.eta == 1 else 0)
+
+    def solve(self, design: Matrix, sample: Sample, start: np.ndarray | None = None) -> np.ndarray:
+        weights = super().solve(design, sample, start)
+        if self.eta == 1 and self.fit_intercept:
+            # The limit as η → 1: the predicted probabilities average to the share of positives.
+            scores = design @ weights
+            reach = np.abs(scores).max() + 50
+            weights[-1] += optimize.brentq(
+                lambda shift: sample.weight @ (expit(scores + shift) - sample.y), -reach, reach
+            )
+        return weights

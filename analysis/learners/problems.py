@@ -1,0 +1,204 @@
+"""What `analysis learn` cross-validates: a user's table, or one procedure's comparisons."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.comparisons import Comparisons, Selection, select_comparisons
+from analysis.errors import InputError
+from analysis.learners.base import MAX_GROUPS
+from analysis.learners.features import factorize, listed
+from analysis.learners.pairs import mirror
+from analysis.learners.validation import deal_folds
+from analysis.reading.grid import keyword
+
+_MISSING = {"", "?", "na", "n/a", "nan", "null"}
+
+
+@dataclass(frozen=True)
+class Coded:
+    """Features, and the sensitive column among them."""
+
+    X: Any
+    sensitive: str | int
+
+
+@dataclass(frozen=True)
+class Problem:
+    procedure: str | None
+    for_logistic: Coded
+    for_naive_bayes: Coded
+    y: np.ndarray  # whether the row's class is `classes[1]`
+    classes: list[Any]
+    groups: pd.Categorical
+    weight: np.ndarray
+    fold: np.ndarray
+    rows: pd.DataFrame  # what identifies each row in a file of predictions
+
+
+def table_problem(
+    table: pd.DataFrame, target: str, sensitive: str, ignore: Sequence[str], folds: int, seed: int
+) -> tuple[Problem, list[str]]:
+    """A table from `read_table(numbers=True)`, made ready, with notes on what that took."""
+    notes = list(table.attrs.get("notes", ()))
+    target, sensitive = _find(table, target, "--target"), _find(table, sensitive, "--sensitive")
+    ignored = {_find(table, name, "--ignore") for name in ignore}
+    if target == sensitive or ignored & {target, sensitive}:
+        raise InputError("--target, --sensitive and --ignore must name different columns.")
+    if table.empty:
+        raise InputError("The table has a header and no rows.")
+    X = pd.DataFrame(
+        {
+            name: _tidy_text(values, name in (target, sensitive), notes)
+            for name, values in table.items()
+            if name not in ignored
+        }
+    )
+    for name in (target, sensitive):
+        if missing := int(X[name].isna().sum()):
+            notes.append(f"Left out {missing:,} of {len(X):,} rows, which have no {name}.")
+            X = X[X[name].notna()]
+    labels = X.pop(target)
+    y, classes = factorize(labels)
+    if len(classes) != 2:
+        raise InputError(
+            f"The target {target!r} must have two values, and it has {len(classes):,}: "
+            f"{listed(classes)}. Recode it, or choose another --target."
+        )
+    group, groups = factorize(X[sensitive])
+    _check_groups(sensitive, groups, np.bincount(group))
+    if np.bincount(y).min() < 2:
+        rare = classes[np.bincount(y).argmin()]
+        raise InputError(f"Only one row has {target} = {rare!r}; cross-validation needs more.")
+    X = X.drop(columns=list(_useless_columns(X.drop(columns=sensitive), notes)))
+    # Strata go by first appearance, so that the folds do not depend on how values are spelt.
+    strata = pd.factorize(pd.factorize(group)[0] * 2 + (y != y[0]), sort=True)[0]
+    fold = deal_folds(strata, folds, seed)
+    rows = pd.DataFrame({"row": X.index, "group": X[sensitive].array, "actual": labels.array})
+    problem = Problem(
+        procedure=None,
+        for_logistic=Coded(_fill_numbers(X, notes), sensitive),
+        for_naive_bayes=Coded(X, sensitive),
+        y=y == 1,
+        classes=classes,
+        groups=pd.Categorical.from_codes(group, groups),
+        weight=np.ones(len(y)),
+        fold=fold,
+        rows=rows,
+    )
+    return problem, notes
+
+
+def response_problems(
+    responses: pd.DataFrame, folds: int, seed: int
+) -> tuple[list[Problem], list[str]]:
+    """A problem for each procedure that has enough participants, and notes."""
+    selection = select_comparisons(responses)
+    problems, too_small = [], []
+    for name, comparisons in selection.procedures.items():
+        if comparisons.people >= folds:
+            problems.append(_response_problem(selection, comparisons, folds, seed))
+        else:
+            too_small.append(
+                f"The procedure {name} was left out: {folds} folds need {folds} participants, and "
+                f"it has {comparisons.people}. Lower --folds."
+            )
+    if not problems:
+        raise InputError(" ".join(too_small))
+    return problems, [*selection.notes, *too_small]
+
+
+def _response_problem(
+    selection: Selection, comparisons: Comparisons, folds: int, seed: int
+) -> Problem:
+    """Mirrored comparisons. A participant's rows, and so both sides of an answer, share a fold."""
+    signed, categorical = mirror(comparisons, "sparse"), mirror(comparisons, "categorical")
+    positions = comparisons.displays.cue == "position"
+    names = ["right", "", "left"] if positions else ["other badged", "no badge", "badged"]
+    groups = pd.Categorical.from_codes(signed.rows["cue"] + 1, names).remove_unused_categories()
+    known = [name for name in ("participant", "trial") if name in selection.responses]
+    rows = selection.responses[known].iloc[signed.rows["response"]].reset_index(drop=True)
+    rows.insert(0, "procedure", comparisons.procedure)
+    rows = rows.join(signed.rows[["item", "other"]])
+    return Problem(
+        procedure=comparisons.procedure,
+        for_logistic=Coded(signed.X, signed.sensitive),
+        for_naive_bayes=Coded(categorical.X, categorical.sensitive),
+        y=signed.y == 1,
+        classes=[0, 1],
+        groups=groups,
+        weight=signed.sample_weight,
+        fold=deal_folds(comparisons.arm, folds, seed)[signed.groups],
+        rows=rows.assign(group=groups, actual=signed.y, weight=signed.sample_weight),
+    )
+
+
+def _find(table: pd.DataFrame, name: str, option: str) -> str:
+    if name in table:
+        return name
+    matches = [title for title in table if keyword(title) == keyword(name)]
+    if len(matches) != 1:
+        raise InputError(
+            f"{option}: there is no column {name!r}. Use one of {listed([*table], 40)}."
+        )
+    return matches[0]
+
+
+def _tidy_text(values: pd.Series, is_role: bool, notes: list[str]) -> pd.Series:
+    """Text as categories, with blanks missing and spellings that differ only in case merged."""
+    if pd.api.types.is_numeric_dtype(values):
+        return values
+    codes, spellings = pd.factorize(values)
+    # As a class or a group, NA may well be North America.
+    missing = {"", "?"} if is_role else _MISSING
+    keys = [" ".join(text.casefold().split()) for text in spellings.tolist()]
+    usual: dict[str, str] = {}
+    for at in np.argsort(-np.bincount(codes), kind="stable"):
+        if keys[at] not in missing:
+            usual.setdefault(keys[at], spellings[at])
+    if odd := [
+        text for text, key in zip(spellings, keys, strict=True) if usual.get(key, text) != text
+    ]:
+        notes.append(
+            f"In {values.name}, {listed(odd, 5)} joined the usual spelling of the same word."
+        )
+    order = {key: position for position, key in enumerate(sorted(usual))}
+    recoded = np.array([order.get(key, -1) for key in keys])[codes]
+    levels = pd.Categorical.from_codes(recoded, [usual[key] for key in order])
+    return pd.Series(levels, index=values.index)
+
+
+def _check_groups(sensitive: str, groups: list[Any], sizes: np.ndarray) -> None:
+    subject = f"The sensitive column {sensitive!r}"
+    if not 2 <= len(groups) <= MAX_GROUPS:
+        raise InputError(
+            f"{subject} must have 2 to {MAX_GROUPS} groups, and it has {len(groups):,}: "
+            f"{listed(groups)}. Recode it, or choose another --sensitive."
+        )
+    if alone := [group for group, size in zip(groups, sizes, strict=True) if size == 1]:
+        raise InputError(
+            f"{subject} has only one row for {listed(alone)}, which cannot be both learnt from "
+            "and held out. Correct the value, merge it with another group, or delete the row."
+        )
+
+
+def _useless_columns(X: pd.DataFrame, notes: list[str]) -> Iterator[str]:
+    for name, values in X.items():
+        if values.isna().all():
+            notes.append(f"Left out the column {name}, which is empty.")
+            yield name
+        elif isinstance(values.dtype, pd.CategoricalDtype) and values.nunique() > len(X) / 2:
+            notes.append(f"Left out the column {name}: its text differs in most rows, like an id.")
+            yield name
+
+
+def _fill_numbers(X: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """Missing numbers become the median beside a flag, so each fit learns for itself what a gap means."""
+    gappy = [name for name in X.select_dtypes("number") if X[name].hasnans]
+    if gappy:
+        notes.append(f"Missing numbers in {listed(gappy)} are flagged, and learnt like a category.")
+    flags = {f"{name} (missing)": X[name].isna() for name in gappy}
+    return X.fillna(X[gappy].median()).assign(**flags)
