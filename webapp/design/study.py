@@ -65,6 +65,9 @@ class Study(Section):
     consent: Text = Field(description="Shown before anything is stored. Markdown.")
     instructions: Text = Field(description="Shown before the first question. Markdown.")
     debrief: Text = Field(description="Shown after the last question. Markdown.")
+    captions: bool = Field(
+        True, description="Show labels under pictures. If false, only screen readers get them."
+    )
     questions: int = Field(
         50, ge=1, le=MAX_QUESTIONS, description="Questions per participant, checks included."
     )

@@ -1,0 +1,4 @@
+from webapp.commands import main
+
+if __name__ == "__main__":
+    main(prog_name="webapp")

@@ -1,0 +1,1 @@
+"""Simulated participants, who take a study over HTTP as the page does."""

@@ -1,0 +1,24 @@
+from datetime import UTC, datetime
+from pathlib import Path
+
+import click
+
+from webapp.commands.options import database_option
+
+
+@click.command()
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The file to write. The default is instance/backup-<time>.sqlite.",
+)
+@database_option
+def backup(output: Path | None, database_url: str) -> None:
+    """Copy the database to one SQLite file, also while it is being served."""
+    from webapp.storage.backup import write_backup
+    from webapp.storage.database import open_database
+
+    path = output or Path(f"instance/backup-{datetime.now(UTC):%Y%m%dT%H%M%SZ}.sqlite")
+    write_backup(open_database(database_url), path)
+    click.echo(path)

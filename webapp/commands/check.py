@@ -1,0 +1,24 @@
+import click
+
+from webapp.commands.options import database_option
+
+
+@click.command()
+@click.argument("path", metavar="STUDY")
+@database_option
+def check(path: str, database_url: str) -> None:
+    """Report every mistake in a study file, and any change to a design that people have seen."""
+    from webapp.collecting.registry import require_same_design
+    from webapp.design.loading import load_study
+    from webapp.storage.database import Database, open_database
+
+    hosted = load_study(path)
+    file = Database(database_url).path
+    if file is None or file.exists():
+        with open_database(database_url).reading() as connection:
+            require_same_design(connection, hosted, lock=False)
+    study = hosted.study
+    click.echo(
+        f"{study.name} is ready to serve. Items: {len(study.items)}; arms: {len(study.arms)}; "
+        f"questions: {study.questions}, with {len(study.attention_checks)} to check attention."
+    )

@@ -1,0 +1,34 @@
+import sys
+from pathlib import Path
+
+import click
+
+import analysis
+from webapp.commands.options import database_option, study_option
+
+
+@click.command()
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, allow_dash=True, path_type=Path),
+    default="-",
+    help="The CSV file, which gets a codebook beside it. The default is standard output.",
+)
+@study_option
+@database_option
+def export(output: Path, study_name: str | None, database_url: str) -> None:
+    """Write the response table: every answer of everyone, flagged."""
+    from webapp.collecting.export import export_csv, write_export
+    from webapp.storage.database import open_database
+
+    if output.suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet", ".json", ".gz"):
+        raise analysis.InputError(
+            f"The export is CSV. Name it {output.stem}.csv; Excel opens that."
+        )
+    database = open_database(database_url)
+    if output == Path("-"):
+        sys.stdout.buffer.writelines(export_csv(database, study_name))
+    else:
+        written = write_export(database, study_name, output)
+        click.echo(f"Wrote {' and '.join(map(str, written))}.", err=True)

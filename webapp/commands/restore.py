@@ -1,0 +1,17 @@
+import click
+
+from webapp.commands.options import database_option
+
+
+@click.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False))
+@database_option
+def restore(file: str, database_url: str) -> None:
+    """Copy a backup into a new database of either kind."""
+    from webapp.storage.backup import copy_database
+    from webapp.storage.database import open_database
+
+    source = open_database(f"sqlite:///{file}")
+    target = open_database(database_url, create=True)
+    copy_database(source, target)
+    click.echo(f"Restored {file} into {target}.", err=True)

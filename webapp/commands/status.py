@@ -1,0 +1,69 @@
+from __future__ import annotations
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import analysis
+from webapp.commands.options import database_option, json_option, study_option
+
+if TYPE_CHECKING:
+    from webapp.collecting.progress import Progress
+
+RATES = {
+    "drop_out_rate": "dropped out",
+    "failure_rate": "failed a check",
+    "withdrawal_rate": "withdrew",
+}
+COUNTS = ("usable", "quota", "under_way", "dropped_out", "failed")
+
+
+@click.command()
+@study_option
+@json_option
+@database_option
+def status(study_name: str | None, as_json: bool, database_url: str) -> None:
+    """Show each study's progress, arm by arm."""
+    from webapp.collecting.progress import study_progress
+    from webapp.collecting.registry import stored_studies, stored_study
+    from webapp.storage.database import open_database
+
+    database = open_database(database_url)
+    studies = [stored_study(database, study_name)] if study_name else stored_studies(database)
+    found = [
+        (study.name, study_progress(database, study), study_progress(database, study, True))
+        for study in studies
+    ]
+    if as_json:
+        records = [
+            {"name": name, **_record(people), "bots": _record(bots)} for name, people, bots in found
+        ]
+        analysis.print_json({"studies": records})
+        return
+    blocks = []
+    for name, people, bots in found:
+        blocks.append(_describe(f"{name} ({'full' if people.full else people.state})", people))
+        if bots.consented:
+            blocks.append(_describe(f"{name}, simulated participants", bots))
+    click.echo("\n\n".join(blocks))
+
+
+def _record(progress: Progress) -> dict[str, Any]:
+    totals = {key: getattr(progress, key) for key in ("consented", "usable", *RATES)}
+    return asdict(progress) | totals
+
+
+def _describe(heading: str, progress: Progress) -> str:
+    facts = [f"{progress.consented} consented", f"{progress.usable} usable"]
+    for key, words in RATES.items():
+        if (rate := getattr(progress, key)) is not None:
+            facts.append(f"{rate:.0%} {words}")
+    if progress.median_seconds is not None:
+        facts.append(f"median time {progress.median_seconds / 60:.1f} min")
+    # The name comes last, where its width cannot upset the columns.
+    lines = ["".join(f"{key.replace('_', ' '):>12}" for key in COUNTS) + "  procedure / arm"]
+    for arm in progress.arms:
+        counts = ("-" if getattr(arm, key) is None else getattr(arm, key) for key in COUNTS)
+        lines.append("".join(f"{count:>12}" for count in counts) + f"  {arm.procedure} / {arm.arm}")
+    return "\n".join([f"{heading}: {', '.join(facts)}", *lines])

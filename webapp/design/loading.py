@@ -1,0 +1,124 @@
+"""Reading a study file, and saying everything that is wrong with it at once."""
+
+import hashlib
+import json
+import tomllib
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.resources import files
+from pathlib import Path
+
+from pydantic import ValidationError
+
+import analysis
+from webapp.design.mistakes import describe_invalid, find_design_mistakes
+from webapp.design.study import Study
+
+STUDY_FILE = "study.toml"
+SUSHI = Path(str(files("webapp") / "studies" / "sushi" / STUDY_FILE))
+MAX_FILE_BYTES = 5 << 20
+MAX_MISTAKES_SHOWN = 50
+
+
+@dataclass(frozen=True)
+class HostedStudy:
+    """A study together with its pictures, as one server holds it."""
+
+    study: Study
+    folder: Path
+    picture_digests: dict[str, str]
+
+    @cached_property
+    def design_digest(self) -> str:
+        canonical = json.dumps(design_of(self.study, self.picture_digests), sort_keys=True)
+        return hashlib.sha256(canonical.encode()).hexdigest()
+
+    @cached_property
+    def picture_names(self) -> dict[str, str]:
+        """The name under which each item's picture is served, which changes with its content."""
+        return {
+            item.id: self.picture_digests[item.id][:16] + Path(item.picture).suffix.lower()
+            for item in self.study.items
+            if item.picture
+        }
+
+    @cached_property
+    def picture_files(self) -> dict[str, Path]:
+        items = self.study.items
+        return {self.picture_names[i.id]: self.folder / i.picture for i in items if i.picture}
+
+
+def design_of(study: Study, picture_digests: dict[str, str]) -> dict[str, object]:
+    """All that is shown or assigned, which is all but the quotas, the lease and the recruiter."""
+    design = study.model_dump(
+        exclude={
+            "quota": True,
+            "lease_minutes": True,
+            "recruiter": True,
+            "arms": {"__all__": {"quota"}},
+            "items": {"__all__": {"picture"}},
+        }
+    )
+    return design | {"pictures": picture_digests}
+
+
+def load_study(path: str | Path) -> HostedStudy:
+    """Load a study file, or the one in a folder. `sushi` names the study that is built in."""
+    file = _find(Path(path))
+    values = _parse(file)
+    languages = values.get("languages", ["en"])
+    if not (isinstance(languages, list) and all(isinstance(code, str) for code in languages)):
+        languages = None
+    mistakes = []
+    try:
+        study = Study.model_validate(values, context={"languages": languages})
+    except ValidationError as error:
+        mistakes = describe_invalid(error)
+    mistakes += find_design_mistakes(values, file.parent)
+    if mistakes:
+        count = "a mistake" if len(mistakes) == 1 else f"{len(mistakes)} mistakes"
+        more = ["..."] if len(mistakes) > MAX_MISTAKES_SHOWN else []
+        lines = [f"{file} has {count}:", *mistakes[:MAX_MISTAKES_SHOWN], *more]
+        raise analysis.InputError("\n  ".join(lines))
+    digests = {
+        item.id: hashlib.sha256((file.parent / item.picture).read_bytes()).hexdigest()
+        for item in study.items
+        if item.picture
+    }
+    return HostedStudy(study, file.parent.absolute(), digests)
+
+
+def load_studies(paths: list[str]) -> dict[str, HostedStudy]:
+    studies: dict[str, HostedStudy] = {}
+    for path in paths or [str(SUSHI)]:
+        hosted = load_study(path)
+        if studies.setdefault(hosted.study.name, hosted) is not hosted:
+            raise analysis.InputError(
+                f"Two studies are named {hosted.study.name!r}. Change `name` in {path}."
+            )
+    return studies
+
+
+def _find(path: Path) -> Path:
+    file = path / STUDY_FILE if path.is_dir() else path
+    if file.is_file():
+        return file
+    if path == Path("sushi"):
+        return SUSHI
+    raise analysis.InputError(
+        f"{file} does not exist. Check the path, or start a study with `webapp init`."
+    )
+
+
+def _parse(file: Path) -> dict[str, object]:
+    if file.stat().st_size > MAX_FILE_BYTES:
+        raise analysis.InputError(
+            f"{file} is over {MAX_FILE_BYTES >> 20} MB, the limit for a study file. Check the path."
+        )
+    try:
+        return tomllib.loads(analysis.read_text(file))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise analysis.InputError(
+            f"{file} is not valid TOML: {error}. Texts go in straight double quotes, and each "
+            "key appears once."
+        ) from error

@@ -1,0 +1,1 @@
+"""What participants reach: the page, and the interface that it and the bots call."""
