@@ -1,0 +1,1 @@
+"""The report: one HTML file, and its figures and tables as files."""
