@@ -80,6 +80,17 @@ def upgrade() -> None:
         unique=False,
     )
     op.create_table(
+        "reports",
+        sa.Column("study", sa.Text(), nullable=False),
+        sa.Column("started_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("seen_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("finished_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("html", sa.Text(), nullable=True),
+        sa.Column("problem", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["study"], ["studies.name"], name=op.f("fk_reports_studies")),
+        sa.PrimaryKeyConstraint("study", name=op.f("pk_reports")),
+    )
+    op.create_table(
         "tokens",
         sa.Column("digest", sa.Text(), nullable=False),
         sa.Column("participant", sa.Integer(), nullable=False),

@@ -155,7 +155,7 @@ answers = Table(
     sqlite_with_rowid=False,
 )
 
-# The researcher's password hash and the key that signs their session, by name.
+# The researcher's password hash, the key that signs sessions, and each open login, by name.
 credentials = Table(
     "credentials",
     metadata,
@@ -168,4 +168,16 @@ login_attempts = Table(
     metadata,
     Column("id", Integer, primary_key=True),
     Column("attempted_at", UtcTime, nullable=False),
+)
+
+# The latest stability report of each study; `seen_at` is renewed while it is being built.
+reports = Table(
+    "reports",
+    metadata,
+    Column("study", Text, ForeignKey("studies.name"), primary_key=True),
+    Column("started_at", UtcTime, nullable=False),
+    Column("seen_at", UtcTime, nullable=False),
+    Column("finished_at", UtcTime),
+    Column("html", Text),
+    Column("problem", Text),
 )
