@@ -59,7 +59,7 @@ def graph_faults(
         if at_fault.any():
             ending = "s" if at_fault.sum() == 1 else ""
             faults.append(f"{list_names(names[at_fault])} never {outcome}{ending}.")
-    across = circle[winner] != circle[loser]
+    across = (circle[winner] != circle[loser]) & wins[loser]
     unbeaten = np.isin(circle, circle[winner[across]]) & ~np.isin(circle, circle[loser[across]])
     if groups := _groups(names, circle, unbeaten & losses):
         faults.append(f"These items lose only to one another: {_list_groups(groups)}.")

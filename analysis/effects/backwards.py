@@ -1,0 +1,72 @@
+"""Find an arm whose choices seem to be recorded the wrong way round.
+
+A cue adds to an item's chance, however strongly, but leaves the clearest favourites ahead of the
+narrow ones. So with each arm's cues allowed for, its choices should still rise with the
+preferences seen in the reference arm. In an arm coded backwards they fall.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analysis.comparisons import Comparisons, Selection
+from analysis.effects.regression import cue_features, gaps, popularity, regress
+from analysis.effects.uncertainty import subset
+
+# One-sided, shared among the arms, and to be met twice: the arm against the reference, and back.
+ALARM_LEVEL = 0.05
+
+
+@dataclass(frozen=True)
+class _Arm:
+    name: str
+    answers: Comparisons
+
+    @cached_property
+    def popularity(self) -> NDArray:
+        return popularity(self.answers)
+
+    def agreement(self, other: "_Arm") -> dict[str, float]:
+        features = np.vstack([gaps(self.answers, other.popularity), cue_features(self.answers)])
+        return regress(self.answers, features, None)[0].summary()
+
+
+def backwards_arms(selection: Selection) -> dict[str, list[str]]:
+    """Sentences by procedure, for those with an arm that looks coded backwards."""
+    if sum(len(answers.arms) for answers in selection.procedures.values()) < 2:
+        return {}
+    arms = [
+        _Arm(
+            f"arm '{name}' of {procedure}" if name and name != procedure else f"'{procedure}'",
+            subset(answers, answers.arm[answers.person] == code),
+        )
+        for procedure, answers in selection.procedures.items()
+        for code, name in enumerate(answers.arms)
+    ]
+    reference, *others = sorted(arms, key=_fitness_as_reference, reverse=True)
+    against, agreeing = [], 0
+    for arm in others:
+        # Either side's scores are noisy, and a large arm could tell that noise from the truth.
+        slopes = [arm.agreement(reference), reference.agreement(arm)]
+        agreeing += all(slope["estimate"] > 0 for slope in slopes)
+        level = 2 * ALARM_LEVEL / len(others)
+        if all(slope["estimate"] < 0 and slope["p_value"] < level for slope in slopes):
+            against.append(arm)
+
+    findings: dict[str, list[str]] = {}
+    for arm in against:
+        suspect = arm.name if len(against) <= agreeing else f"either {arm.name} or {reference.name}"
+        findings.setdefault(arm.answers.procedure, []).append(
+            f"{suspect[0].upper()}{suspect[1:]} looks coded backwards: the more clearly "
+            f"{reference.name} favours an item, the less often {arm.name} chooses it, which no cue "
+            "explains. Check how its choices were recorded before trusting any figure for "
+            f"{arm.answers.procedure}."
+        )
+    return findings
+
+
+def _fitness_as_reference(arm: _Arm) -> tuple[bool, bool, int]:
+    answers = arm.answers
+    return answers.displays.cue == "position", answers.procedure == "random", len(answers)

@@ -1,0 +1,91 @@
+"""A cue's effect on each item: the paper's Figure 3, and the same comparing like with like."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+
+from analysis.comparisons import Comparisons
+from analysis.effects.overall import MODEL, CueEffect
+from analysis.effects.regression import lean
+from analysis.effects.uncertainty import fitting_allowance, holm, summarise
+
+# With fewer answers than this with the cue, or without, the sandwich understates the error.
+FEWEST_ANSWERS = 10
+# People are scored in blocks of about this many answers, to keep memory flat.
+BLOCK_ANSWERS = 1_000_000
+
+
+def item_effects(effect: CueEffect) -> pd.DataFrame:
+    """One row per item shown with the cue in play, most often chosen first.
+
+    Arrays here have a row for each display seen from its left item and a row for it seen from its
+    right item, as the paper mirrors its comparisons.
+    """
+    answers, size = effect.answers, len(effect.answers.items)
+    item = np.array([answers.displays.left, answers.displays.right])
+    side = np.array([[1.0], [-1.0]])
+    has_cue, chosen = side * effect.cued / 2, side * lean(answers)
+
+    def total(values: NDArray) -> NDArray:
+        return np.bincount(item.ravel(), (effect.totals * values).ravel(), size)
+
+    def mean(values: NDArray, weights: NDArray) -> NDArray:
+        return total(values * weights) / np.where(total(weights) > 0, total(weights), np.nan)
+
+    everywhere = np.ones(item.shape)
+    if effect.method == MODEL:
+        # The model allows for the opponents that an item met; the effect is the item's own.
+        used = everywhere
+        baseline = side * (np.mean(effect.chances, axis=0) - 0.5)
+        baseline += mean(chosen - baseline, used)[item]
+        contrast = has_cue - mean(has_cue, used)[item]
+        parameters = np.full(size, 2)
+    else:
+        used = everywhere * effect.strata.matched
+        baseline = side * effect.strata.mean(lean(answers))
+        contrast = side * effect.strata.centre(effect.cued / 2)
+        parameters = 1 + np.bincount(item.ravel(), used.ravel(), size) / 2
+
+    fewest = np.minimum(total(used * (has_cue > 0)), total(used * (has_cue < 0)))
+    information = np.where((fewest > 0) & bool(effect.method), total(contrast**2), np.nan)
+    sensitivity = np.nan_to_num(contrast / information[item]) * (effect.totals > 0)
+    estimate = total(contrast * (chosen - baseline)) / information
+    fitted = 0.5 + side * np.nan_to_num(baseline + estimate[item] * contrast)
+    variance, participants = _sandwich(answers, item, side * sensitivity, fitted)
+    error = np.sqrt(variance) * fitting_allowance(total(used), parameters)
+
+    table = pd.DataFrame({"procedure": answers.procedure, "cue": effect.cue, "item": answers.items})
+    table = table.assign(
+        **summarise(
+            estimate.clip(-1, 1), np.where(fewest < FEWEST_ANSWERS, np.nan, error), participants, 1
+        )
+    )
+    table["p_adjusted"] = holm(table["p_value"])
+    table["pooled"] = mean(chosen, has_cue > 0) - mean(chosen, has_cue < 0)
+    table["comparisons"] = total(everywhere).astype(int)
+    return table[table["comparisons"] > 0]
+
+
+def _sandwich(
+    answers: Comparisons, item: NDArray, sensitivity: NDArray, fitted: NDArray
+) -> tuple[NDArray, NDArray]:
+    """Each item's variance and effective participants, as `Estimate` would give one at a time."""
+    size = len(answers.items)
+    total_weight = np.bincount(item.ravel(), (answers.totals * sensitivity**2).ravel(), size)
+    variance, concentration = np.zeros((2, size))
+    blocks = 1 + len(answers) // BLOCK_ANSWERS
+    for block in range(blocks):
+        mine = np.flatnonzero(answers.person % blocks == block)
+        display, person = answers.display[mine], np.tile(answers.person[mine] // blocks, 2)
+        moved = sensitivity[:, display]
+        # A complex entry sums score and weight per person and item in one pass.
+        entries = moved * (answers.won[mine] - fitted[:, display]) + 1j * moved**2
+        sums = sparse.csr_array(
+            (entries.ravel(), (person, item[:, display].ravel())), shape=(answers.people, size)
+        )
+        share = sums.data.imag / np.maximum(total_weight, 1e-300)[sums.indices]
+        corrected = sums.data.real**2 / np.maximum(1 - share, 1e-12)
+        variance += np.bincount(sums.indices, corrected, size)
+        concentration += np.bincount(sums.indices, share**2, size)
+    return variance, 1 / np.where(concentration > 0, concentration, np.inf)

@@ -1,0 +1,276 @@
+"""The effect of each cue in one procedure: the paper's equation 1, like with like, and log-odds."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.special import expit
+
+from analysis.bradley_terry import BradleyTerryFit, fit_bradley_terry
+from analysis.comparison_graph import components, graph_faults
+from analysis.comparisons import SOLE_PROCEDURE, Comparisons, Cue
+from analysis.effects.regression import Strata, cue_features, cue_order, gaps, lean, regress
+from analysis.effects.uncertainty import (
+    Estimate,
+    effective_number,
+    fitting_allowance,
+    participant_scores,
+)
+
+WITHIN_PAIRS = "within pairs"
+MODEL = "model"
+CUE_NAMES = {"position": "position", "bandwagon": "the badge"}
+# Past this share, a cue that tends to follow an order of the items is adjusted for that order.
+ORDERED_CUE = 0.05
+
+
+class ProcedureFit:
+    """The Bradley-Terry fit that a procedure's cues share, made when first needed."""
+
+    def __init__(self, answers: Comparisons) -> None:
+        self.answers = answers
+        badge = answers.displays.badge[answers.totals > 0]
+        self.badge_on_one_side = bool((badge == 1).all() or (badge == -1).all())
+        self.cues = cue_features(answers)
+        if self.badge_on_one_side:
+            self.cues[0] = 0
+
+    @cached_property
+    def fit(self) -> BradleyTerryFit:
+        return self.fit_with(self.cues)
+
+    def fit_with(self, cues: NDArray) -> BradleyTerryFit:
+        answers, displays = self.answers, self.answers.displays
+        return fit_bradley_terry(
+            displays.left, displays.right, answers.wins, answers.totals, cues, len(answers.items)
+        )
+
+    def notes(self) -> list[str]:
+        answers, displays = self.answers, self.answers.displays
+        faults = graph_faults(
+            displays.left, displays.right, answers.wins, answers.totals, answers.items
+        )
+        if not faults:
+            return []
+        consequence = "The log-odds rest on comparisons among items that share a finite scale."
+        return [about(answers, " ".join([*faults, consequence]))]
+
+
+@dataclass(frozen=True)
+class CueEffect:
+    procedure: ProcedureFit
+    cue: Cue
+
+    @property
+    def answers(self) -> Comparisons:
+        return self.procedure.answers
+
+    @cached_property
+    def cued(self) -> NDArray:
+        """Per display, +1 if the left item has the cue, −1 if the right has it, 0 if neither."""
+        return cue_features(self.answers)[self._index]
+
+    @property
+    def _index(self) -> int:
+        return int(self.cue == "bandwagon")
+
+    @cached_property
+    def totals(self) -> NDArray:
+        return self.answers.totals * np.abs(self.cued)
+
+    @cached_property
+    def strata(self) -> Strata:
+        """Displays that differ in this cue alone: same pair, and the other cue on the same item."""
+        displays = self.answers.displays
+        if self.cue == "bandwagon" and not self.procedure.badge_on_one_side:
+            keys = displays.left * len(displays.items) + displays.right
+            return Strata.of(keys, np.ones(len(keys)), self.totals)
+        mirrored = np.sign(displays.right - displays.left)
+        other_cue = displays.badge * mirrored if self.cue == "position" else 0
+        return Strata.of(3 * pair_keys(self.answers) + other_cue, mirrored, self.totals)
+
+    @cached_property
+    def follows_an_order(self) -> bool:
+        """Whether some ranking of the items says, without exception, which item gets the cue.
+
+        A model would still return a number, but only by reading the cue out of how preferences
+        add up along the ranking, which real tastes do not bear out.
+        """
+        displays, shown = self.answers.displays, self.answers.totals > 0
+        forward, backward = shown & (self.cued >= 0), shown & (self.cued <= 0)
+        circle = components(
+            np.concatenate([displays.left[forward], displays.right[backward]]),
+            np.concatenate([displays.right[forward], displays.left[backward]]),
+            len(displays.items),
+            strong=True,
+        )
+        return not self.totals[circle[displays.left] == circle[displays.right]].any()
+
+    @cached_property
+    def method(self) -> str | None:
+        ways = self.strata.ways
+        if (ways > 1).sum() >= (ways == 1).sum() and (ways > 1).any():
+            return WITHIN_PAIRS
+        if not self.follows_an_order and np.isfinite(self._model.coefficients[self._index]):
+            return MODEL
+        return WITHIN_PAIRS if (ways > 1).any() else None
+
+    @cached_property
+    def effect(self) -> Estimate:
+        """Pr[chosen with the cue] − Pr[chosen when the other item has it], for the same pair."""
+        if self.method == WITHIN_PAIRS:
+            return regress(self.answers, self.cued[None] / 2, self.strata)[0]
+        if self.method is None:
+            return Estimate.missing(self.answers.people)
+        on_left, on_right = self.chances
+        share = self.totals / self.totals.sum()
+        slope_left, slope_right = on_left * (1 - on_left), on_right * (1 - on_right)
+        by_display = share * (slope_left - slope_right)
+        by_cue = np.zeros(len(self._model.coefficients))
+        by_cue[self._index] = share @ (slope_left + slope_right) - by_display @ self.cued
+        sensitivity = self._model.sensitivity(by_cue, by_display)
+        return self._fitted(share @ (on_left - on_right), sensitivity, self._model)[0]
+
+    @cached_property
+    def chances(self) -> tuple[NDArray, NDArray]:
+        """The model's Pr[left chosen] per display, were the cue on the left, and on the right."""
+        shift = self._model.coefficients[self._index]
+        plain = self._model.log_odds - shift * self.cued
+        return expit(plain + shift), expit(plain - shift)
+
+    @cached_property
+    def _model(self) -> BradleyTerryFit:
+        scores, explained = cue_order(self.answers, self.cued)
+        if explained < ORDERED_CUE:
+            return self.procedure.fit
+        # With unequal arms the order would otherwise leak into the cue, as it does with one arm.
+        order = np.sign(gaps(self.answers, scores).round(9))
+        return self.procedure.fit_with(np.vstack([self.procedure.cues, order]))
+
+    @cached_property
+    def log_odds(self) -> tuple[Estimate, float]:
+        """The cue's coefficient, and its clustered standard error as statsmodels gives it."""
+        if self.method is None or np.isnan(value := self.procedure.fit.coefficients[self._index]):
+            return Estimate.missing(self.answers.people), np.nan
+        fit = self.procedure.fit
+        return self._fitted(value, fit.sensitivity(np.eye(2)[self._index]), fit)
+
+    def _fitted(
+        self, value: float, sensitivity: NDArray, fit: BradleyTerryFit
+    ) -> tuple[Estimate, float]:
+        answers, fitted = self.answers, expit(fit.log_odds)
+        scores, weights = participant_scores(answers, sensitivity, fitted, fit.parameters)
+        estimate = Estimate.from_scores(value, scores, weights)
+        if np.isnan(estimate.summary()["se"]):
+            return estimate, np.nan
+        if self.method == MODEL:
+            shared = _variance_shared_by_pair(answers, sensitivity, fitted)
+            widening = np.sqrt(1 + shared / estimate.error**2)
+            estimate = replace(estimate, scores=estimate.scores * widening)
+        # statsmodels corrects for the sample's size only where there are clusters.
+        people = np.count_nonzero(weights)
+        correction = np.sqrt(people / (people - 1))
+        if not answers.clustered:
+            correction = 1 / fitting_allowance(people, fit.parameters)
+        return estimate, float(np.sqrt(scores @ scores) * correction)
+
+    def row(self) -> dict[str, object]:
+        answers = self.answers
+        log_odds, log_odds_se = self.log_odds
+        interval = log_odds.summary()
+        saw_cue = np.bincount(answers.person, np.abs(self.cued)[answers.display])
+        return {
+            "procedure": answers.procedure,
+            "cue": self.cue,
+            **self.effect.summary(bound=1),
+            "pooled": 2 * (self.totals * self.cued) @ lean(answers) / self.totals.sum(),
+            "log_odds": log_odds.value,
+            "log_odds_se": log_odds_se,
+            "log_odds_ci_low": interval["ci_low"],
+            "log_odds_ci_high": interval["ci_high"],
+            "participants": np.count_nonzero(saw_cue) if answers.clustered else None,
+            "comparisons": int(self.totals.sum()),
+            "method": self.method,
+        }
+
+    def notes(self) -> list[str]:
+        return [about(self.answers, note) for note in self._caveats()]
+
+    def _caveats(self) -> list[str]:
+        name = CUE_NAMES[self.cue]
+        if self.procedure.badge_on_one_side and self.cue == "position":
+            return [
+                "The badge was always on the same side, so badge and position cannot be "
+                "separated. Position has no estimate, and the badge's includes it."
+            ]
+        if self.method is None and self.follows_an_order:
+            return [
+                f"The effect of {name} cannot be separated from preference, so there is no "
+                "estimate: no pair was shown both ways round and the cue always follows one order "
+                "of the items, as it does with one arm only. The pooled figure mixes the two. "
+                "Add the opposite arm, or draw the cue for each question."
+            ]
+        if self.method is None:
+            return [
+                f"The effect of {name} cannot be estimated: no pair was shown both ways round, and "
+                "a model predicts the choices perfectly. More comparisons per item are needed."
+            ]
+        caveats = []
+        if self.method == MODEL:
+            ways = self.strata.ways
+            caveats.append(
+                f"{(ways == 1).sum() / (ways > 0).sum():.0%} of pairs were shown one way only, so "
+                f"the effect of {name} comes from the Bradley-Terry model."
+            )
+        if np.isnan(self.effect.summary()["se"]):
+            caveats.append(f"The effect of {name} has no interval: {self._why_no_interval()}")
+        if np.isnan(self.log_odds[0].value):
+            caveats.append(
+                f"The log-odds of {name} have no finite value: the cue and the items predict the "
+                "choices perfectly (separation)."
+            )
+        return caveats
+
+    def _why_no_interval(self) -> str:
+        if np.isfinite(self.effect.error):
+            return "the answers show no variation from which to judge its error."
+        if not self.answers.clustered or effective_number(self.effect.weights) > 3:
+            return "there are too few comparisons."
+        if self.answers.people == 1:
+            return (
+                "one participant is too few participants to speak for others. To describe this "
+                "one judge, remove the participant column."
+            )
+        return (
+            "too few participants. It takes at least three in each arm, with no one or two of "
+            "them giving most of the answers."
+        )
+
+
+def cue_effects(answers: Comparisons) -> list[CueEffect]:
+    """The procedure's own cue first; where that is a badge, position follows."""
+    procedure = ProcedureFit(answers)
+    cues: list[Cue] = [answers.displays.cue, "position"]
+    return [CueEffect(procedure, cue) for cue in dict.fromkeys(cues)]
+
+
+def about(answers: Comparisons, note: str) -> str:
+    """Head a note with its procedure, if the table names any."""
+    return note if answers.procedure == SOLE_PROCEDURE else f"{answers.procedure}: {note}"
+
+
+def pair_keys(answers: Comparisons) -> NDArray:
+    """Per display, a number for its two items that does not depend on their sides."""
+    left, right = answers.displays.left, answers.displays.right
+    return np.minimum(left, right) * len(answers.items) + np.maximum(left, right)
+
+
+def _variance_shared_by_pair(answers: Comparisons, sensitivity: NDArray, fitted: NDArray) -> float:
+    """What two-way clustering adds. Where sides were drawn once for a pair, whatever the model
+    misses about that pair is common to all its judges, and does not average out over them."""
+    residuals = answers.wins - answers.totals * fitted
+    by_pair = np.bincount(pd.factorize(pair_keys(answers))[0], sensitivity * residuals)
+    squares = answers.per_display((answers.won - fitted[answers.display]) ** 2)
+    return max(float(by_pair @ by_pair - sensitivity**2 @ squares), 0.0)

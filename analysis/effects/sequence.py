@@ -1,0 +1,98 @@
+"""What the order of questions does: drift of an effect, and carry-over from the last answer."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.special import expit
+
+from analysis.comparisons import Comparisons
+from analysis.effects.overall import CueEffect, ProcedureFit, pair_keys
+from analysis.effects.uncertainty import Estimate, combine, subset
+
+
+class Sequences:
+    """A procedure's answers that have a trial number, sorted by person and then by trial."""
+
+    def __init__(self, answers: Comparisons, trials: pd.Series) -> None:
+        trial = trials.to_numpy(dtype=float, na_value=np.nan)[answers.row]
+        known = np.flatnonzero(np.isfinite(trial))
+        span = np.ptp(trial[known]) + 2 if len(known) else 0
+        # One number per answer, which differs by 1 only between a person's successive trials.
+        moment = (answers.person * span + trial)[known]
+        order = np.argsort(moment, kind="stable")
+        self.answers, self.moment = subset(answers, known[order]), moment[order]
+        self.trial = trial[known[order]]
+
+    def drift(self, effects: list[CueEffect]) -> Iterator[tuple[CueEffect, Estimate]]:
+        """Each effect in the second half of a person's questions, less that in the first."""
+        person = self.answers.person if self.answers.clustered else np.zeros(len(self.trial), int)
+        middle = np.bincount(person, self.trial) / np.maximum(np.bincount(person), 1)
+        late, early = self.trial > middle[person], self.trial < middle[person]
+        if not late.any():
+            return
+        halves = [ProcedureFit(subset(self.answers, half)) for half in (late, early)]
+        for effect in effects:
+            if effect.method is not None:
+                parts = [CueEffect(half, effect.cue).effect for half in halves]
+                yield effect, combine(parts, [1, -1])
+
+    def carry_over(self, procedure: ProcedureFit) -> Iterator[tuple[str, Estimate]]:
+        """How much choosing a side, the badge or an item raises the chance of doing so again."""
+        answers, displays = self.answers, self.answers.displays
+        if not answers.clustered or not len(answers):
+            return
+        expected = expit(procedure.fit.log_odds)
+        decided = answers.won != 0.5
+        sides = np.zeros(len(displays), dtype=int)
+        yield "side", self._repetition(decided, sides, sides + 1, expected)
+        if displays.cue == "bandwagon" and not procedure.badge_on_one_side:
+            badged = decided & (displays.badge[answers.display] != 0)
+            left, right = (displays.badge > 0).astype(int), (displays.badge < 0).astype(int)
+            yield "badge", self._repetition(badged, left, right, expected)
+        # Studies hold back repeats of a pair until the end, so only first showings are shuffled.
+        seen = pair_keys(answers)[answers.display] * answers.people + answers.person
+        first = ~pd.Index(seen).duplicated()
+        yield "item", self._repetition(decided & first, displays.left, displays.right, expected)
+
+    def _repetition(
+        self, use: NDArray, left_key: NDArray, right_key: NDArray, expected: NDArray
+    ) -> Estimate:
+        """Compare successive answers with all other pairs of answers by the same person.
+
+        The keys say what each option is: its side, its badge or its item. Questions come in random
+        order, so without carry-over the two agree on average, whatever the person's habits, tastes
+        and arm. A regression on the previous answer would mistake those for carry-over.
+        """
+        answers = self.answers
+        display, person, won = answers.display[use], answers.person[use], answers.won[use] == 1
+        successive = np.diff(self.moment[use]) == 1
+        if not successive.any():
+            return Estimate.missing(answers.people)
+        left, right = left_key.astype(np.int32)[display], right_key.astype(np.int32)[display]
+        winner, surprise = np.where(won, left, right), won - expected[display]
+
+        def per_person(values: NDArray) -> NDArray:
+            return np.bincount(person, values, answers.people)
+
+        pull = np.zeros(len(winner), dtype=np.int8)
+        pull[1:] = successive * (
+            (winner[:-1] == left[1:]).astype(np.int8) - (winner[:-1] == right[1:])
+        )
+        wins = sparse.csr_array(
+            (np.ones(len(winner), dtype=np.int32), (person, winner)),
+            shape=(answers.people, max(left_key.max(), right_key.max()) + 1),
+        )
+        other_left, other_right = wins[person, left] - won, wins[person, right] - ~won
+        usual = per_person(surprise * (other_left - other_right))
+        usual /= np.maximum(per_person(other_left + other_right), 1)
+        chances = per_person(np.abs(pull))
+        if not chances.any():
+            return Estimate.missing(answers.people)
+        # Doubled, because the last answer pulls toward one option and away from the other.
+        excess = 2 * (per_person(surprise * pull) - usual * chances)
+        value = excess.sum() / chances.sum()
+        scores = (excess - value * chances) / chances.sum()
+        return Estimate.from_scores(value, scores, chances)

@@ -1,0 +1,178 @@
+"""How many participants a design needs to detect an effect, and what they cost."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from scipy.stats import norm
+from statsmodels.stats.power import ttest_power
+
+from analysis.comparisons import Comparisons, select_comparisons
+from analysis.effects.overall import cue_effects
+from analysis.errors import InputError, NotEstimableError
+from analysis.simulation.crowds import Crowd
+from analysis.simulation.studies import ARMS, simulate
+
+PROCEDURES = tuple(dict.fromkeys(ARMS.values()))
+FEWEST_PER_ARM = 3
+MOST_PER_ARM = 10_000_000
+MOST_QUESTIONS = 10_000
+MOST_ITEMS = 2_000
+# The simulated answers behind each variance; they fix it to within about 2%.
+SIMULATED_ANSWERS = 240_000
+MOST_REPEATS = 40
+# With fewer answers a pair than this, matching within pairs costs precision.
+DENSE_ANSWERS = 30
+
+
+def plan_sample(
+    effect: float,
+    *,
+    procedures: Sequence[str] = (),
+    items: int = 10,
+    questions: int = 48,
+    crowd: str = "shift",
+    pilot: pd.DataFrame | None = None,
+    power: float = 0.8,
+    alpha: float = 0.05,
+    attrition: float = 0.1,
+    pay: float = 50,
+    fee: float = 0,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """One row per procedure: the participants with whom a two-sided test detects `effect`.
+
+    How much one participant tells comes from the `pilot` response table if there is one, and
+    otherwise from a simulated `crowd` that answers `questions` about `items`. `attrition` is the
+    share of recruits who will be unusable; every recruit costs `pay` plus the share `fee` of it.
+    """
+    _check(effect, items, questions, power, alpha, attrition, pay, fee)
+    piloted = {} if pilot is None else select_comparisons(pilot).procedures
+    available = tuple(piloted) or PROCEDURES
+    if unknown := set(procedures) - set(available):
+        raise InputError(
+            f"There is no procedure {min(unknown)!r}. Choose from {', '.join(available)}."
+        )
+
+    rows = []
+    for name in dict.fromkeys(procedures or available):
+        if piloted:
+            arms, cue = len(piloted[name].arms), piloted[name].displays.cue
+            deviation = _deviation(piloted[name])
+        else:
+            design = _Design(name, effect, crowd, items, questions, seed)
+            arms, cue = len(design.arms), design.cue
+            deviation = design.deviation_for(power, alpha)
+        per_arm = _per_arm(abs(effect) / deviation, arms, power, alpha)
+        recruited = arms * math.ceil(round(per_arm / (1 - attrition), 9))
+        rows.append(
+            {
+                "procedure": name,
+                "cue": cue,
+                "effect": effect,
+                "arms": arms,
+                "per_arm": per_arm,
+                "participants": arms * per_arm,
+                "power": _power(abs(effect) / deviation, arms, per_arm, alpha),
+                "se": deviation / math.sqrt(arms * per_arm),
+                "recruited": recruited,
+                "cost": recruited * pay * (1 + fee),
+            }
+        )
+    plan = pd.DataFrame(rows)
+    plan.attrs["notes"] = [
+        "The plan takes the pilot's questions and the shares of its arms as they are."
+        if piloted
+        else f"The plan rests on a simulated crowd ({crowd}). Real people can differ more, as in "
+        "their habit of choosing one side; a pilot's response table gives a surer plan."
+    ]
+    return plan
+
+
+class _Design:
+    """A procedure of the simulator, with a crowd on which its cue has the given effect."""
+
+    def __init__(
+        self, procedure: str, effect: float, crowd: str, items: int, questions: int, seed: int
+    ) -> None:
+        self.arms = [arm for arm, name in ARMS.items() if name == procedure]
+        self.cue = "position" if procedure in ("random", "fixed") else "bandwagon"
+        self.effect, self.questions, self.seed = abs(effect), questions, seed
+        self.pairs = items * (items - 1) // 2
+        if self.cue == "position":
+            self.crowd = Crowd(crowd, items, position_effect=effect, badge_effect=0)
+        else:
+            self.crowd = Crowd(crowd, items, badge_effect=self.effect)
+
+    def deviation_for(self, power: float, alpha: float) -> float:
+        """First from one large study; then, if the plan is sparse, from studies of its size."""
+        arms = len(self.arms)
+        large = min(max(SIMULATED_ANSWERS // self.questions, 200), 20_000) // arms
+        deviation = self._deviation_at(large, self.seed)
+        planned = _per_arm(self.effect / deviation, arms, power, alpha)
+        if planned < large and planned * arms * self.questions < DENSE_ANSWERS * self.pairs:
+            seeds = range(self.seed + 1, self.seed + 1 + min(large // planned, MOST_REPEATS))
+            deviations = np.array([self._deviation_at(planned, seed) for seed in seeds])
+            if np.isfinite(deviations).any():
+                deviation = max(deviation, math.sqrt(np.nanmean(deviations**2)))
+        return deviation
+
+    def _deviation_at(self, per_arm: int, seed: int) -> float:
+        sizes = dict.fromkeys(self.arms, per_arm)
+        study = simulate(self.crowd, arms=sizes, questions=self.questions, seed=seed)
+        (answers,) = select_comparisons(study).procedures.values()
+        return cue_effects(answers)[0].effect.error * math.sqrt(answers.people)
+
+
+def _deviation(answers: Comparisons) -> float:
+    """The standard error that the procedure's effect would have with one participant."""
+    effect = cue_effects(answers)[0]
+    error = effect.effect.summary()["se"]
+    if math.isnan(error):
+        raise NotEstimableError(" ".join(["The pilot gives no standard error.", *effect.notes()]))
+    return error * math.sqrt(answers.people)
+
+
+def _power(effect_size: float, arms: int, per_arm: int, alpha: float) -> float:
+    people = arms * per_arm
+    power = float(ttest_power(effect_size, people, alpha, df=people - arms))
+    # The noncentral t gives NaN far out in its tail, where the normal curve is as good.
+    return power if power >= 0 else norm.cdf(effect_size * people**0.5 - norm.isf(alpha / 2))
+
+
+def _per_arm(effect_size: float, arms: int, power: float, alpha: float) -> int:
+    sizes = range(FEWEST_PER_ARM, MOST_PER_ARM + 1)
+    enough = bisect_left(sizes, power, key=lambda size: _power(effect_size, arms, size, alpha))
+    if enough == len(sizes):
+        raise InputError(
+            f"That effect would take over {MOST_PER_ARM:,} participants an arm. Give a larger one."
+        )
+    return sizes[enough]
+
+
+def _check(
+    effect: float,
+    items: int,
+    questions: int,
+    power: float,
+    alpha: float,
+    attrition: float,
+    pay: float,
+    fee: float,
+) -> None:
+    rules = {
+        "Give the effect as a difference of probabilities, not zero and at most 0.9: 0.05 for 5 "
+        "points.": 0 < abs(effect) <= 0.9,
+        f"Give from 2 to {MOST_ITEMS:,} items.": 2 <= items <= MOST_ITEMS,
+        f"Give from 1 to {MOST_QUESTIONS:,} questions.": 1 <= questions <= MOST_QUESTIONS,
+        "Give alpha and power as shares, with alpha the smaller: 0.05 and 0.8, say.": (
+            0 < alpha < power < 1
+        ),
+        "Give attrition as a share under 1: 0.1 for 10%.": 0 <= attrition < 1,
+        "Give the pay as an amount of zero or more.": 0 <= pay < math.inf,
+        "Give the fee as a share of the pay, at most 2: 0.33 for 33%.": 0 <= fee <= 2,
+    }
+    if broken := [remedy for remedy, kept in rules.items() if not kept]:
+        raise InputError(" ".join(broken))
