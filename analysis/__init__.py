@@ -9,10 +9,10 @@ from typing import Any
 _HOMES = {
     "read_responses": "reading.responses",
     "read_table": "reading.tables",
-    "read_text": "reading.tables",
+    "read_text": "reading.sources",
     "estimate_effects": "effects",
     "assess_quality": "quality",
-    "debias": "debiasing",
+    "debias": "debiasing.preferences",
     "assess_stability": "stability",
     "write_report": "report",
     "simulate": "simulation.studies",

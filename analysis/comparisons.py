@@ -1,6 +1,5 @@
 """The usable comparisons of a response table, integer-coded: where every estimator starts."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -99,8 +98,8 @@ def select_comparisons(responses: pd.DataFrame, *, keep_excluded: bool = False) 
     responses = read_responses(responses)
     left_out, simulated = _left_out(responses, keep_excluded)
     rows = np.flatnonzero(~np.logical_or.reduce(list(left_out.values())))
-    participant = _codes(responses, "participant")[0] if "participant" in responses else None
-    notes = [*responses.attrs.get("notes", ()), *_describe(left_out, participant)]
+    participant, named = _participants(responses)
+    notes = [*responses.attrs.get("notes", ()), *_describe(left_out, participant, named)]
     if not len(rows):
         raise InputError(
             " ".join(["No usable comparisons are in the table.", *notes])
@@ -108,8 +107,10 @@ def select_comparisons(responses: pd.DataFrame, *, keep_excluded: bool = False) 
         )
     if simulated:
         notes.insert(0, "The data are simulated.")
-    if participant is None:
+    if not named.any():
         notes.append("There is no participant column, so rows are taken as independent.")
+    elif unnamed := int((~named[rows]).sum()):
+        notes.append(f"Rows with no participant are taken as independent: {unnamed:,} of them.")
 
     items, left, right, badge, won = _code_items(responses, rows)
     procedure, names = _codes(responses, "procedure", SOLE_PROCEDURE)
@@ -120,7 +121,7 @@ def select_comparisons(responses: pd.DataFrame, *, keep_excluded: bool = False) 
         mine = procedure == code
         row = rows[mine]
         displays, display = _distinct(items, left[mine], right[mine], badge[mine])
-        person, people = _dense(row if participant is None else participant[row])
+        person, people = _dense(participant[row])
         last_arm = np.zeros(len(people), dtype=np.int32)
         last_arm[person] = arm[row]
         person_arm, used_arms = _dense(last_arm)
@@ -130,19 +131,13 @@ def select_comparisons(responses: pd.DataFrame, *, keep_excluded: bool = False) 
             display=display,
             won=won[mine],
             person=person,
-            clustered=participant is not None,
+            clustered=bool(named[row].any()),
             participant=people,
             arm=person_arm,
             arms=tuple(arms[used] for used in used_arms),
             row=row,
         )
     return Selection(responses, items, procedures, left_out, simulated, tuple(notes))
-
-
-def name_some(names: Sequence[str], most: int = 8) -> str:
-    """A list for a message, cut short where it would swamp the sentence."""
-    listed = ", ".join(names[:most])
-    return listed if len(names) <= most else f"{listed} and {len(names) - most:,} more"
 
 
 def _left_out(responses: pd.DataFrame, keep_excluded: bool) -> tuple[dict[str, np.ndarray], bool]:
@@ -167,14 +162,23 @@ def _left_out(responses: pd.DataFrame, keep_excluded: bool) -> tuple[dict[str, n
     return reasons, bool(bots.all())
 
 
-def _describe(left_out: dict[str, np.ndarray], participant: np.ndarray | None) -> list[str]:
+def _participants(responses: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """A code per row, and whether the row names its participant. Each other row is its own."""
+    codes, names = _codes(responses, "participant")
+    named = np.array([name != "" for name in names], dtype=bool)[codes]
+    return np.where(named, codes, len(names) + np.arange(len(codes), dtype=np.int32)), named
+
+
+def _describe(
+    left_out: dict[str, np.ndarray], participant: np.ndarray, named: np.ndarray
+) -> list[str]:
     notes = []
     for reason, mask in left_out.items():
         if not (count := int(mask.sum())):
             continue
         if reason == "attention check":
             notes.append(f"Answers to attention checks are not comparisons: {count:,} set aside.")
-        elif participant is None:
+        elif not named[mask].all():
             notes.append(f"Left out ({reason}): {count:,} comparisons.")
         else:
             people = len(pd.unique(participant[mask]))

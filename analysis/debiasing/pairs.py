@@ -1,0 +1,85 @@
+"""Unordered pairs of items, which are the entries of a preference matrix."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from analysis.comparison_graph import components
+from analysis.comparisons import Displays
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """Pairs with `first` < `second`, in sorted order."""
+
+    first: np.ndarray
+    second: np.ndarray
+    items: int
+
+    @classmethod
+    def every(cls, items: int) -> "Pairs":
+        return cls(*np.triu_indices(items, 1), items)
+
+    @classmethod
+    def shown_in(cls, displays: Displays) -> tuple["Pairs", np.ndarray, np.ndarray]:
+        """The pairs shown, each display's pair, and +1 where its first item is left, else -1."""
+        left, right, items = displays.left, displays.right, len(displays.items)
+        keys = np.minimum(left, right) * items + np.maximum(left, right)
+        keys, pair = np.unique(keys, return_inverse=True)
+        return cls(*np.divmod(keys, items), items), pair, np.where(left < right, 1.0, -1.0)
+
+    @classmethod
+    def sample(cls, known: np.ndarray, most: int) -> "Pairs":
+        """The pairs that a square mask marks, or a fixed random sample where they are too many."""
+        pairs = cls(*np.nonzero(np.triu(known, 1)), len(known))
+        if len(pairs) <= most:
+            return pairs
+        return pairs[np.sort(np.random.default_rng(0).choice(len(pairs), most, replace=False))]
+
+    def __len__(self) -> int:
+        return len(self.first)
+
+    def __getitem__(self, which: np.ndarray) -> "Pairs":
+        return Pairs(self.first[which], self.second[which], self.items)
+
+    @cached_property
+    def differences(self) -> sparse.csr_array:
+        """The matrix that takes a value per item to first minus second, per pair."""
+        columns = np.column_stack([self.first, self.second]).ravel()
+        return sparse.csr_array(
+            (np.tile([1.0, -1.0], len(self)), columns, 2 * np.arange(len(self) + 1)),
+            shape=(len(self), self.items),
+        )
+
+    def find(self, wanted: "Pairs") -> tuple[np.ndarray, np.ndarray]:
+        """Which of the wanted pairs are among these, and where."""
+        keys, sought = (pairs.first * self.items + pairs.second for pairs in (self, wanted))
+        place = np.minimum(np.searchsorted(keys, sought), len(keys) - 1)
+        found = keys[place] == sought
+        return found, place[found]
+
+    def read(self, matrix: np.ndarray) -> np.ndarray:
+        return matrix[self.first, self.second]
+
+    def fill(self, values: np.ndarray, mirrored: np.ndarray) -> np.ndarray:
+        """A matrix with `values` above the diagonal, `mirrored` below, and NaN elsewhere."""
+        matrix = np.full((self.items, self.items), np.nan)
+        np.fill_diagonal(matrix, 0.5)
+        matrix[self.first, self.second] = values
+        matrix[self.second, self.first] = mirrored
+        return matrix
+
+
+def summing(group: np.ndarray, groups: int, weight: np.ndarray) -> sparse.csr_array:
+    """The matrix that adds up weighted entries by group."""
+    return sparse.csr_array((weight, (group, np.arange(len(group)))), shape=(groups, len(group)))
+
+
+def follows_an_order(displays: Displays, cued: np.ndarray) -> bool:
+    """Whether some order of the items explains every cue, so that taste could mimic its effect."""
+    with_cue = np.concatenate([displays.left[cued >= 0], displays.right[cued <= 0]])
+    without = np.concatenate([displays.right[cued >= 0], displays.left[cued <= 0]])
+    circle = components(with_cue, without, len(displays.items), strong=True)
+    return not (circle[displays.left] == circle[displays.right]).any()

@@ -1,0 +1,211 @@
+"""The population's preferences, from counts per display.
+
+    Pr[i over j] = (1 − π)·Φ(u_i − u_j + r_ij + Σ β·cue) + π·[the cue is on i]
+
+With no cue that is Φ(u_i − u_j + r_ij). The utilities u and the pair residuals r have normal priors
+whose variances come from the data, so r vanishes where the data cannot support it. The link is the
+probit: a logit mistakes the spread of tastes between people for following.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import cho_factor, cho_solve
+from scipy.special import erfcx, ndtr
+
+from analysis.comparisons import Comparisons
+from analysis.debiasing.pairs import Pairs, summing
+from analysis.errors import NotEstimableError
+
+CUE_VARIANCE = 100.0  # of the prior on β: flat, but enough to solve for cues that coincide
+TYPICAL_RESIDUAL_VARIANCE = 0.05  # the mean of an exponential prior on the variance of r
+NO_VARIANCE = 1e-9
+MAX_STEPS = 100
+
+
+def density(x: np.ndarray) -> np.ndarray:
+    return np.exp(-(x**2) / 2) / np.sqrt(2 * np.pi)
+
+
+@dataclass(frozen=True)
+class Parameters:
+    utilities: np.ndarray
+    shifts: np.ndarray
+    residuals: np.ndarray
+
+
+@dataclass(frozen=True)
+class Assumptions:
+    following: float = 0.0  # π; negative if people follow the item without the cue
+    utility_variance: float = 1.0
+    residual_variance: float = NO_VARIANCE
+
+
+class Counts:
+    """The answers to fit, seen from the first item of each pair."""
+
+    def __init__(self, data: Comparisons, outcomes: np.ndarray, cues: np.ndarray) -> None:
+        """`outcomes` is NaN for answers to ignore; `cues` is displays by cues."""
+        self.data, self.outcomes, self.used = data, outcomes, np.isfinite(outcomes)
+        self.pairs, self.pair, self.side = Pairs.shown_in(data.displays)
+        self.totals = data.per_display(self.used)
+        self.wins = data.per_display(np.nan_to_num(outcomes))
+        self.cues = cues
+        self.to_pairs = summing(self.pair, len(self.pairs), self.side)
+
+
+class Fit:
+    """The likelihood and its curvature at one value of the parameters."""
+
+    def __init__(self, counts: Counts, assumed: Assumptions, at: Parameters) -> None:
+        self.counts, self.assumed, self.at = counts, assumed, at
+        self.margin = counts.pairs.differences @ at.utilities + at.residuals
+        probit = counts.side * self.margin[counts.pair] + counts.cues @ at.shifts
+        followed = counts.data.displays.cued * assumed.following
+        self.unswayed = ndtr(probit)
+        chance = (1 - abs(followed)) * self.unswayed + np.maximum(followed, 0)
+        self.chance = chance = np.clip(chance, 1e-12, 1 - 1e-12)
+        slope = (1 - abs(followed)) * density(probit)
+        self.score_per_win = slope / (chance * (1 - chance))
+        self.weight = counts.totals * slope * self.score_per_win
+        self.log_posterior = (
+            counts.wins @ np.log(chance)
+            + (counts.totals - counts.wins) @ np.log1p(-chance)
+            - at.utilities @ at.utilities / assumed.utility_variance / 2
+            - at.shifts @ at.shifts / CUE_VARIANCE / 2
+            - at.residuals @ at.residuals / assumed.residual_variance / 2
+        )
+
+    def factorise(self) -> None:
+        """Factorise the Fisher information, with the residuals eliminated since they are many."""
+        counts, pairs = self.counts, self.counts.pairs
+        self.pair_weight = np.bincount(counts.pair, self.weight)
+        self.give = 1 / (self.pair_weight + 1 / self.assumed.residual_variance)
+        self.pair_cues = counts.to_pairs @ (self.weight[:, None] * counts.cues)
+        kept = 1 - self.pair_weight * self.give
+        items = pairs.items
+        information = np.zeros((items + counts.cues.shape[1],) * 2)
+        links = self.pair_weight * kept
+        information[pairs.first, pairs.second] = -links
+        information[np.diag_indices(items)] = (
+            abs(pairs.differences).T @ links + 1 / self.assumed.utility_variance
+        )
+        information[:items, items:] = pairs.differences.T @ (kept[:, None] * self.pair_cues)
+        information[items:, items:] = (
+            (counts.cues.T * self.weight) @ counts.cues
+            - (self.pair_cues.T * self.give) @ self.pair_cues
+            + np.eye(counts.cues.shape[1]) / CUE_VARIANCE
+        )
+        self.factor = cho_factor(information.T, lower=True, overwrite_a=True, check_finite=False)
+
+    def respond(self, extra_wins: np.ndarray, pulled: Parameters) -> Parameters:
+        """How the estimate moves for extra wins, while the prior pulls `pulled` toward zero.
+
+        Every array has a column per case. With the residuals as extra wins it is a Newton step.
+        """
+        counts, differences = self.counts, self.counts.pairs.differences
+        score = self.score_per_win[:, None] * extra_wins
+        by_pair = counts.to_pairs @ score
+        free = self.give[:, None] * (by_pair - pulled.residuals / self.assumed.residual_variance)
+        by_item = differences.T @ (by_pair - self.pair_weight[:, None] * free)
+        by_cue = counts.cues.T @ score - self.pair_cues.T @ free
+        gradient = np.vstack(
+            [
+                by_item - pulled.utilities / self.assumed.utility_variance,
+                by_cue - pulled.shifts / CUE_VARIANCE,
+            ]
+        )
+        solved = cho_solve(self.factor, gradient, check_finite=False)
+        utilities, shifts = np.split(solved, [counts.pairs.items])
+        taken = self.pair_weight[:, None] * (differences @ utilities) + self.pair_cues @ shifts
+        return Parameters(utilities, shifts, free - self.give[:, None] * taken)
+
+    @property
+    def log_evidence(self) -> float:
+        """Laplace's approximation, up to terms that depend on the priors alone."""
+        log_determinant = 2 * np.log(np.diag(self.factor[0])).sum() - np.log(self.give).sum()
+        return self.log_posterior - log_determinant / 2
+
+    @property
+    def answer_residuals(self) -> np.ndarray:
+        """Enlarged to make up for the utilities having been fitted to the same answers."""
+        counts = self.counts
+        answers = counts.totals.sum()
+        enlargement = np.sqrt(answers / max(answers - counts.pairs.items, answers / 2))
+        return np.nan_to_num(counts.outcomes - self.chance[counts.data.display]) * enlargement
+
+    def margins(self) -> np.ndarray:
+        """The no-cue matrix on the probit scale."""
+        pairs = self.counts.pairs
+        margins = np.subtract.outer(self.at.utilities, self.at.utilities)
+        margins[pairs.first, pairs.second] = self.margin
+        margins[pairs.second, pairs.first] = -self.margin
+        return margins
+
+
+def maximise(counts: Counts, assumed: Assumptions, start: Parameters) -> Fit:
+    """Fisher scoring, with each step halved until it improves the posterior."""
+    fit = Fit(counts, assumed, start)
+    for _ in range(MAX_STEPS):
+        fit.factorise()
+        now = vars(fit.at).values()
+        surplus = counts.wins - counts.totals * fit.chance
+        step = vars(fit.respond(surplus[:, None], Parameters(*(x[:, None] for x in now)))).values()
+        for length in 0.5 ** np.arange(12):
+            moved = Parameters(*(x + length * dx[:, 0] for x, dx in zip(now, step, strict=True)))
+            trial = Fit(counts, assumed, moved)
+            if trial.log_posterior >= fit.log_posterior:
+                break
+        # A gain this small moves each estimate by a thousandth of its standard error.
+        if trial.log_posterior - fit.log_posterior < 1e-6 * counts.pairs.items:
+            return fit
+        fit = trial
+    raise NotEstimableError(f"The preference model did not converge in {MAX_STEPS} steps.")
+
+
+def fit_population(counts: Counts) -> Fit:
+    """Fit with no following, and with the variances of the priors estimated from the data."""
+    pairs = counts.pairs
+    zero = Parameters(np.zeros(pairs.items), np.zeros(counts.cues.shape[1]), np.zeros(len(pairs)))
+    fit = maximise(counts, Assumptions(), zero)
+    for last in (False, True):
+        covariance = cho_solve(fit.factor, np.eye(pairs.items + len(zero.shifts), pairs.items))
+        covariance = covariance[: pairs.items]
+        # MacKay's update, steadied by one imagined item of utility ±1.
+        determined = pairs.items - np.trace(covariance) / fit.assumed.utility_variance
+        variance = (fit.at.utilities @ fit.at.utilities + 1) / (determined + 1)
+        assumed = replace(fit.assumed, utility_variance=variance)
+        if last:
+            freedom = np.count_nonzero(fit.pair_weight) - determined
+            assumed = replace(
+                assumed, residual_variance=_residual_variance(fit, covariance, freedom)
+            )
+        fit = maximise(counts, assumed, fit.at)
+    return fit
+
+
+def _residual_variance(fit: Fit, covariance: np.ndarray, freedom: float) -> float:
+    """The prior variance of r, from how far pairs stray from the utilities beyond sampling noise.
+
+    That noise is measured between people. It is less than binomial, because most of what sets a
+    person apart is a taste for items, which the utilities absorb.
+    """
+    counts, data = fit.counts, fit.counts.data
+    if freedom < 0.5:
+        return NO_VARIANCE
+    scores = (counts.side * fit.score_per_win)[data.display] * fit.answer_residuals
+    by_person = sparse.csr_array(
+        (scores, (data.person, counts.pair[data.display])), shape=(data.people, len(counts.pairs))
+    )
+    by_item = by_person @ counts.pairs.differences
+    precision = np.divide(1, fit.pair_weight, where=fit.pair_weight > 0, out=0 * fit.pair_weight)
+    noise = (by_person**2).sum(axis=0) @ precision - (by_item.T @ by_item * covariance).sum()
+    noise = max(noise, freedom / 20)
+    surplus = counts.to_pairs @ (fit.score_per_win * (counts.wins - counts.totals * fit.chance))
+    per_variance = freedom * fit.pair_weight[fit.pair_weight > 0].mean()
+    error = np.sqrt(2 / freedom) * noise / per_variance
+    centre = (surplus**2 @ precision - noise) / per_variance - error**2 / TYPICAL_RESIDUAL_VARIANCE
+    # The mean of a normal posterior that is cut off at zero.
+    variance = centre + error * np.sqrt(2 / np.pi) / erfcx(-centre / error / np.sqrt(2))
+    return max(variance, NO_VARIANCE)
