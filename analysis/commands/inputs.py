@@ -43,8 +43,7 @@ _TABLE_OPTIONS = {
     ),
     **_FORMAT_OPTIONS,
 }
-_RESPONSE_OPTIONS = {
-    "source": click.argument("source", metavar="FILE...", nargs=-1, required=True),
+_LAYOUT_OPTIONS = {
     "columns": click.option(
         "--column",
         "columns",
@@ -61,6 +60,15 @@ _RESPONSE_OPTIONS = {
         callback=_words,
         help="The file's own words for the side that won, such as 1,2,0.",
     ),
+    "similar_names": click.option(
+        "--similar-names",
+        type=click.Choice(["merge", "keep"]),
+        help="What to do with items whose names differ only in case or spacing.",
+    ),
+}
+_RESPONSE_OPTIONS = {
+    "source": click.argument("source", metavar="FILE...", nargs=-1, required=True),
+    **_LAYOUT_OPTIONS,
     "procedure_per_file": click.option(
         "--procedure-per-file",
         is_flag=True,
@@ -70,11 +78,6 @@ _RESPONSE_OPTIONS = {
         "--same-participants",
         is_flag=True,
         help="Take an id that is found in several files as one person.",
-    ),
-    "similar_names": click.option(
-        "--similar-names",
-        type=click.Choice(["merge", "keep"]),
-        help="What to do with items whose names differ only in case or spacing.",
     ),
     **_FORMAT_OPTIONS,
 }
@@ -102,16 +105,24 @@ def compared_files(command: Command) -> Command:
 
 def table_options(command: Command) -> Command:
     """Add the options of `read_table`, and pass them to the command as the dict `reading`."""
+    return _gathered(command, "reading", _TABLE_OPTIONS)
 
+
+def layout_options(command: Command) -> Command:
+    """Add the options that `read_responses` takes for a DataFrame, as the dict `layout`."""
+    return _gathered(command, "layout", _LAYOUT_OPTIONS)
+
+
+def _gathered(command: Command, parameter: str, options: dict[str, Any]) -> Command:
     @functools.wraps(command)
-    def with_reading(**arguments: Any) -> Any:
-        reading = {name: arguments.pop(name) for name in _TABLE_OPTIONS}
-        return command(reading=reading, **arguments)
+    def with_dict(**arguments: Any) -> Any:
+        gathered = {name: arguments.pop(name) for name in options}
+        return command(**{parameter: gathered}, **arguments)
 
-    return _with_options(with_reading, _TABLE_OPTIONS)
+    return _with_options(with_dict, options)
 
 
-def _with_options(command: Command, options: dict[str, Callable[[Command], Command]]) -> Command:
+def _with_options(command: Command, options: dict[str, Any]) -> Command:
     for option in reversed(options.values()):
         command = option(command)
     return command

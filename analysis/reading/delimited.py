@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
@@ -19,12 +20,11 @@ from analysis.reading.grid import (
     check_rows,
     filled,
     table_from_rows,
-    to_frame,
 )
 from analysis.reading.sources import Source
 
 DELIMITERS = "\t;,|"
-BLOCK_BYTES = 8 << 20
+BLOCK_BYTES = 16 << 20
 MAX_CELL_CHARACTERS = 16 << 20
 
 
@@ -84,8 +84,8 @@ def _read_regular(
 ) -> Table | None:
     """None unless every line is one whole row. Arrow would let a stray quote swallow rows."""
     positions = [str(position) for position in header.positions(source.name, names)]
-    types = dict.fromkeys(positions, pa.string())
-    blocks: list[pa.Table] = []
+    types = dict.fromkeys(positions, pa.large_string())
+    pieces: dict[str, list[pd.Series]] = {position: [] for position in positions}
     rows = 0
     with source.open() as file:
         if file.read(3) != codecs.BOM_UTF8:
@@ -104,22 +104,31 @@ def _read_regular(
             line_breaks = np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n"))
             if len(parsed) != line_breaks + (not block.endswith(b"\n")):
                 return None
-            if not blocks and len(block) >= BLOCK_BYTES:
+            if not rows and len(block) >= BLOCK_BYTES:
                 parsed = _encode_repetitive(parsed)
                 types = dict(zip(positions, parsed.schema.types, strict=True))
-            blocks.append(parsed)
+            for position in positions:
+                pieces[position].append(parsed[position].to_pandas())
             rows += len(parsed)
             check_rows(source.name, rows)
-    if not blocks or not positions:
+    if not rows or not positions:
         return None
-    whole = pa.concat_tables(blocks).rename_columns([names[int(n)] for n in positions])
-    return Table(source.name, to_frame(whole, above + 1), escaped=True)
+    cells = pd.DataFrame({n: _join(pieces.pop(n)) for n in positions}, copy=False)
+    cells.columns = pd.Index([names[int(position)] for position in positions])
+    cells.index += above + 1
+    return Table(source.name, cells, escaped=True)
+
+
+def _join(pieces: list[pd.Series]) -> pd.api.extensions.ExtensionArray:
+    if isinstance(pieces[0].dtype, pd.CategoricalDtype):
+        return pd.api.types.union_categoricals(pieces)
+    return pd.concat(pieces, ignore_index=True).array
 
 
 def _parse(block: bytes, delimiter: str, width: int, types: dict[str, pa.DataType]) -> pa.Table:
     return pyarrow.csv.read_csv(
         pa.BufferReader(block),
-        pyarrow.csv.ReadOptions(column_names=[str(n) for n in range(width)], block_size=2 << 20),
+        pyarrow.csv.ReadOptions(column_names=[str(n) for n in range(width)], block_size=4 << 20),
         pyarrow.csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False),
         pyarrow.csv.ConvertOptions(column_types=types, include_columns=list(types)),
     )

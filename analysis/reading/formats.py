@@ -80,7 +80,9 @@ def _read_workbook(source: Source, header: Header, sheet: str | None) -> Table:
                 f"{source.name} has no sheet {sheet!r}. Its sheets: {shorten(book.sheet_names)}."
             )
         sheets = {
-            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
             for name in (book.sheet_names if sheet is None else [sheet])
         }
     except CalamineError as error:

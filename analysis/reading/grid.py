@@ -182,7 +182,7 @@ def _names(row: Sequence[str]) -> list[str]:
 def _first_full_row(rows: Sequence[Sequence[str]]) -> int:
     """A title fills fewer cells than the data does; a header may leave its first cell empty."""
     counts = [number for row in rows if (number := filled(row))]
-    usual = statistics.median_low(counts[len(counts) // 2 :])
+    usual = max(statistics.median_high(counts[len(counts) // 2 :]), min(max(counts), 2))
     return next(
         position
         for position, row in enumerate(rows)

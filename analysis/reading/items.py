@@ -13,11 +13,12 @@ from analysis.reading.grid import Table, shorten
 
 MAX_ITEMS = 25_000
 ITEM_COLUMNS = ("left", "right", "emphasized", "chosen")
+_SIDES = ("left", "right")
 
 
 def plain_name(name: str) -> str:
     """What is left of a name without its case, its spacing and the width of its characters."""
-    return "".join(unicodedata.normalize("NFKC", name).casefold().split())
+    return "".join(unicodedata.normalize("NFKC", name).casefold().replace("\u200b", "").split())
 
 
 def share_categories(columns: Sequence[pd.Categorical]) -> list[pd.Categorical]:
@@ -75,7 +76,8 @@ def look_alikes(names: Iterable[str]) -> list[list[str]]:
 def settle_look_alikes(tables: Sequence[Table], choice: str | None) -> None:
     """Merge or keep items whose names differ only in case or spacing, as the user chose.
 
-    With no choice made they are kept if they were compared with each other, and else refused.
+    With no choice made, items that were compared with each other are kept apart, names that look
+    the same on a screen are merged, and the rest are refused.
     """
     uses = pd.concat(table.cells[side].value_counts() for table in tables for side in _SIDES)
     uses = uses[uses > 0].groupby(lambda name: name).sum()
@@ -83,41 +85,49 @@ def settle_look_alikes(tables: Sequence[Table], choice: str | None) -> None:
     if not groups:
         return
     usual = {name: max(group, key=uses.get) for group in groups for name in group}
-    examples = "; ".join(shorten(group) for group in groups[:3])
-    if choice == "merge":
-        for table in tables:
-            for column in set(ITEM_COLUMNS) & set(table.cells):
-                cells = table.cells[column].array
-                table.cells[column] = rename(cells, _respell(cells.categories, usual))
-        tables[0].notes.append(f"Merged item names that differ in case or spacing: {examples}.")
-        return
-    if choice is None:
-        _refuse_unless_compared(tables, usual)
-    tables[0].notes.append(f"Kept apart item names that differ in case or spacing: {examples}.")
+    compared = _compared_with_own_group(tables, usual)
+    merged = {}
+    for group in groups:
+        apart = choice == "keep" or (choice is None and usual[group[0]] in compared)
+        if not apart and choice is None and len(set(map(_appearance, group))) > 1:
+            raise _ambiguous(tables, group, usual[group[0]])
+        if not apart:
+            merged |= {name: usual[name] for name in group}
+    for table in tables:
+        for column in set(ITEM_COLUMNS) & set(table.cells):
+            cells = table.cells[column].array
+            table.cells[column] = rename(cells, _respell(cells.categories, merged))
+    for verb, was_merged in (("Merged", True), ("Kept apart", False)):
+        if names := [name for group in groups for name in group if (name in merged) == was_merged]:
+            tables[0].notes.append(
+                f"{verb} item names that differ only in case or spacing: {shorten(names, 8)}."
+            )
 
 
-_SIDES = ("left", "right")
+def _appearance(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", name).split())
 
 
 def _respell(names: pd.Index, usual: Mapping[str, str]) -> pd.Index:
     return pd.Index([usual.get(name, name) for name in names], dtype="str")
 
 
-def _refuse_unless_compared(tables: Sequence[Table], usual: Mapping[str, str]) -> None:
+def _compared_with_own_group(tables: Sequence[Table], usual: Mapping[str, str]) -> set[str]:
     compared: set[str] = set()
     for table in tables:
         left, right = (table.cells[side].array for side in _SIDES)
         merged, names = pd.factorize(_respell(left.categories, usual))
         groups = per_row(left, merged, -1)
         compared.update(names[np.unique(groups[groups == per_row(right, merged, -2)])])
-    doubtful = {name for name, other in usual.items() if name != other and other not in compared}
-    for table in tables:
-        for side in _SIDES:
-            if (rows := table.cells[side].isin(doubtful).to_numpy()).any():
-                name = table.cells[side][rows].iloc[0]
-                raise table.error(
-                    rows,
-                    f"the item {name!r} differs from {usual[name]!r} only in case or spacing. "
-                    "Give --similar-names merge if they are one item, or --similar-names keep if "
-                    "they are two.",
-                )
+    return compared
+
+
+def _ambiguous(tables: Sequence[Table], group: Sequence[str], usual: str) -> InputError:
+    rare = next(name for name in group if name != usual)
+    found = ((table, (table.cells[list(_SIDES)] == rare).any(axis="columns")) for table in tables)
+    table, rows = next((table, rows) for table, rows in found if rows.any())
+    return table.error(
+        rows,
+        f"the item {rare!r} differs from {usual!r} only in case or spacing. Give "
+        "--similar-names merge if they are one item, or --similar-names keep if they are two.",
+    )

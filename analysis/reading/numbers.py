@@ -78,7 +78,9 @@ def as_numbers(table: Table, name: str, decimal: str | None) -> np.ndarray:
         return column.to_numpy(float, na_value=np.nan)
     if column.dtype == "str" and decimal != "," and table.delimiter != ";":
         try:
-            return pa.array(column).cast(pa.float64()).to_numpy(zero_copy_only=False)
+            values = pa.array(column).cast(pa.float64()).to_numpy(zero_copy_only=False)
+            if not np.isinf(values).any():
+                return values
         except pa.ArrowInvalid:
             pass
     return NumberColumn(table, name).values(decimal, None)
@@ -89,6 +91,9 @@ def as_whole_numbers(table: Table, name: str) -> pd.arrays.IntegerArray:
     if pd.api.types.is_integer_dtype(column):
         numbers = pd.array(column)
         wrong = (numbers < 0).to_numpy(bool, na_value=False)
+    elif isinstance(column.dtype, pd.CategoricalDtype) and _plain_digits(column.array):
+        values = column.array.categories.astype(np.int32)
+        return pd.array(per_row(column.array, values, 0))
     else:
         if pd.api.types.is_numeric_dtype(column):
             values = column.to_numpy(float, na_value=np.nan)
@@ -106,6 +111,11 @@ def as_whole_numbers(table: Table, name: str) -> pd.arrays.IntegerArray:
             wrong, f"{name} is {first_value(column, wrong)}. Write a whole number, 0 or more."
         )
     return numbers
+
+
+def _plain_digits(cells: pd.Categorical) -> bool:
+    digits = cells.categories.astype("str").str.fullmatch("[0-9]{1,9}")
+    return digits.all() and not cells.isna().any()
 
 
 def _read(texts: pa.Array, decimal: str) -> np.ndarray:

@@ -59,7 +59,7 @@ def read_sides(
             "If the file has other words for the winning side, give --winner-words LEFT,RIGHT,TIE.",
         )
     if words is None and sides is by_id:
-        table.note(respelt, f"ignored letter case and spacing in {name} in {{rows}}.")
+        table.note(respelt, f"ignored the case, spacing or final .0 of {name} in {{rows}}.")
     return sides
 
 
@@ -80,6 +80,8 @@ def _by_id(
     if len(rows):
         item_keys, plain = pd.factorize(pd.Index(map(plain_name, items), dtype="str"))
         names = pd.Index(map(plain_name, cells.categories), dtype="str")
+        # pandas writes the id 7 as 7.0 in a column that has empty cells.
+        names = names.where(names.isin(plain), names.str.replace(r"^(\d+)\.0$", r"\1", regex=True))
         key = plain.get_indexer(names)[cells.codes[rows]]
         like_left, like_right = (
             per_row(side[rows], item_keys, -2) == key for side in (left, right)

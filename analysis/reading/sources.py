@@ -15,7 +15,7 @@ from analysis.errors import InputError
 
 # What spreadsheets and editors write. A short list keeps a few Japanese words from being taken
 # for Korean or Chinese; any other encoding can be named.
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp932", "cp1252"]
+ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp932", "cp1252"]
 SAMPLE_BYTES = 4 << 20
 MAX_BYTES_IN_MEMORY = 4 << 30
 _GZIP = b"\x1f\x8b"
@@ -113,13 +113,15 @@ def find_encoding(source: Source) -> str:
         # An even length next to a line end splits no character, in UTF-16 either.
         line_end = max(sample.rfind(b"\n"), sample.rfind(b"\r"))
         sample = sample[: line_end + line_end % 2]
-    match = from_bytes(sample, cp_isolation=ENCODINGS, preemptive_behaviour=False).best()
-    if match is None:
+    # Ids and codes are not prose, so no reading is ruled out for looking unlike a language.
+    matches = from_bytes(sample, cp_isolation=ENCODINGS, threshold=100, preemptive_behaviour=False)
+    if not matches:
         raise InputError(
             f"{source.name} is not text in a usual encoding. Save it as UTF-8, or name its "
             "encoding with --encoding."
         )
-    return match.encoding
+    # Other encodings often fit UTF-8 text, while UTF-8 hardly ever fits by chance.
+    return min(matches, key=lambda match: match.encoding != "utf_8").encoding
 
 
 def decode(source: Source, encoding: str) -> str:

@@ -147,6 +147,6 @@ def _check_has_header(table: Table) -> None:
     years = numbers.between(1900, 2100).sum()
     if sum(like_data) - years > len(names) / 2:
         raise InputError(
-            f"{table.name} seems to have no header: its first row ({shorten(names, 5)}) looks like data. "
-            f"Add a header line, or name the {len(names)} columns with --names a,b,c."
+            f"{table.name} seems to have no header: its first row ({shorten(names, 5)}) looks "
+            f"like data. Add a header line, or name the {len(names)} columns with --names a,b,c."
         )

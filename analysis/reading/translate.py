@@ -49,11 +49,10 @@ def translate(
     compared = np.asarray(values["kind"] != "attention") if "kind" in values else left.codes > -2
     for role, shown in (("left", left), ("right", right)):
         if (empty := (shown.codes < 0) & compared).any():
-            raise table.error(
-                empty,
-                f"{columns[role]} is empty. Fill in the item or delete the row. (pandas empties "
-                "ids such as NA unless it reads with keep_default_na=False.)",
-            )
+            remedy = "Fill in the item, or delete the row if it holds no answer."
+            if not table.escaped:
+                remedy += " pandas empties ids such as NA unless given keep_default_na=False."
+            raise table.error(empty, f"{columns[role]} is empty. {remedy}")
     pointers = {}
     if "emphasized" in columns:
         pointers["emphasized"] = sides.read_sides(

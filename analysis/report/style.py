@@ -43,7 +43,6 @@ _STYLE: dict[Any, Any] = {
     "axes.spines.right": False,
     "axes.titlelocation": "left",
     "axes.titlesize": 10,
-    "axes.titleweight": "bold",
     "axes.axisbelow": True,
     "grid.color": FAINT,
     "grid.linewidth": 0.6,

@@ -1,0 +1,169 @@
+import json
+
+import pandas as pd
+import pytest
+
+import analysis
+
+BASEBALL = {
+    "left": "home.team",
+    "right": "away.team",
+    "left_wins": "home.wins",
+    "right_wins": "away.wins",
+}
+
+
+def pooled(responses):
+    return (responses.chosen == responses.left).mean() - (
+        responses.chosen == responses.right
+    ).mean()
+
+
+@pytest.mark.parametrize(
+    ("file", "columns", "rows", "people", "items", "effect"),
+    [
+        ("llmfao/crowd-comparisons.csv", None, 8931, 124, 59, 0.0405),
+        ("llmfao/gpt3-crowd-comparisons.csv", None, 2139, None, 59, 0.3548),
+        ("wikisurvey/wikisurvey_eviction_votes.csv", None, 3692, 113, 32, -0.0054),
+        ("baseball.csv", BASEBALL, 273, None, 7, 0.1282),
+    ],
+)
+def test_public_files_are_read_untouched(real_data, file, columns, rows, people, items, effect):
+    responses = analysis.read_responses(real_data / file, columns=columns)
+    assert len(responses) == rows
+    assert (responses.participant.nunique() if "participant" in responses else None) == people
+    assert len({*responses.left, *responses.right}) == items
+    assert pooled(responses) == pytest.approx(effect, abs=5e-5)
+
+
+def test_evalica_winner_is_a_side_and_the_mapping_is_told(read, cells):
+    responses = read("left,right,winner,worker\nx,y,left,1\nx,y,Right,2\ny,x, TIE ,2\n")
+    assert cells(responses, "participant", "chosen", "tie") == [
+        ("1", "x", False),
+        ("2", "y", False),
+        ("2", None, True),
+    ]
+    assert "chosen = 'winner', participant = 'worker'" in responses.attrs["notes"][0]
+
+
+def test_crowd_kit_label_is_an_item(read, cells):
+    responses = read("worker\tleft\tright\tlabel\nw1\tx\ty\ty\nw2\ty\tx\ty\n")
+    assert cells(responses) == [("x", "y", "y"), ("y", "x", "y")]
+
+
+@pytest.mark.parametrize("tie", ["tie", "tie (bothbad)", "tie (inconsistent)", "both_bad"])
+def test_arena_ties_in_every_spelling(read, cells, tie):
+    battles = [
+        {"model_a": "x", "model_b": "y", "winner": winner, "judge": n, "conversation_a": [{"n": 1}]}
+        for n, winner in enumerate(["model_a", "model_b", tie])
+    ]
+    for content in (json.dumps(battles, indent=1), "\n".join(map(json.dumps, battles))):
+        assert cells(read(content), "participant", "chosen") == [
+            ("0", "x"),
+            ("1", "y"),
+            ("2", None),
+        ]
+
+
+def test_arena_winner_as_three_indicator_columns(read, cells):
+    header = "model_a,model_b,winner_model_a,winner_model_b,winner_tie\n"
+    assert cells(read(header + "x,y,1,0,0\nx,y,0,1,0\nx,y,0,0,1\n"), "chosen", "tie") == [
+        ("x", False),
+        ("y", False),
+        (None, True),
+    ]
+
+
+def test_a_single_judge_is_not_a_sample_of_one(read):
+    responses = read("model_a,model_b,winner,judge\nx,y,model_a,gpt\ny,x,model_a,gpt\n")
+    assert "participant" not in responses
+    assert "that one judge" in " ".join(responses.attrs["notes"])
+
+
+def test_all_our_ideas_honours_valid_and_labels_ideas_by_their_text(read, cells):
+    responses = read(
+        "Vote ID,Session ID,Winner ID,Winner Text,Loser ID,Loser Text,Left Choice ID,"
+        "Right Choice ID,Response Time (s),Valid\n"
+        "1,8,10,Parks,11,Buses,11,10,1.5,TRUE\n"
+        "2,8,11,Buses,10,Parks,11,10,0.1,FALSE\n"
+        "3,9,12,Buses,10,Parks,12,10,NA,TRUE\n"
+        "3,9,12,Buses,10,Parks,12,10,NA,TRUE\n"
+    )
+    assert cells(responses, "left", "right", "chosen", "response_ms") == [
+        ("Buses (11)", "Parks", "Parks", 1500),
+        ("Buses (12)", "Parks", "Buses (12)", None),
+    ]
+    assert "left out 1 row (row 3) marked false under Valid" in " ".join(responses.attrs["notes"])
+
+
+def test_counts_become_one_row_an_answer(read):
+    responses = read(
+        "Home;Away;HW;AW;Draws\nx;y;1.200;3;1\ny;x;0;2;0\nx;x;0;0;0\n",
+        columns={
+            "left": "home",
+            "right": "away",
+            "left_wins": "hw",
+            "right_wins": "aw",
+            "ties": "draws",
+        },
+    )
+    assert responses.chosen.value_counts().to_dict() == {"x": 1202, "y": 3}
+    assert responses.tie.sum() == 1
+
+
+def test_a_row_can_stand_for_several_answers(read):
+    responses = read("left,right,winner,n\nx,y,left,3\nx,y,right,2\n", columns={"count": "n"})
+    assert responses.chosen.tolist() == list("xxxyy")
+
+
+def test_any_other_layout_is_read_by_naming_columns_and_words(read, cells):
+    responses = read(
+        "Survey\nwho,a,b,answer\n1,1,2,2\n2,2,1,2\n2,2,1,0\n",
+        columns={"participant": "who", "left": "a", "right": "b", "chosen": "answer"},
+        winner_words=["1", "2", "0"],
+    )
+    assert cells(responses) == [("1", "2", "2"), ("2", "1", "1"), ("2", "1", None)]
+
+
+@pytest.mark.parametrize(
+    ("content", "chosen"),
+    [
+        ("left,right,chosen\nright,left,left\ntie,left,tie\n", ["left", "tie"]),
+        ("left,right,label\nright,left,left\nleft,right,left\n", ["left", "left"]),
+        ("left,right,winner\nright,left,left\ntie,x,tie\n", ["right", None]),
+        ("left,right,winner\nx,left,left\ntie,x,x\ntie,x,tie\n", ["left", "x", "tie"]),
+        ("left,right,winner\nA,B,A\nB,A,A\n", ["A", "A"]),
+        ("left,right,winner\nx,y,A\ny,x,A\n", ["x", "y"]),
+        ("left,right,chosen,tie\nx,y,NA,TRUE\nx,y,x,FALSE\n", [None, "x"]),
+        ("left,right,chosen\nNA,None,NA\n007,7,007\n1e3,1000,1000\n", ["NA", "007", "1000"]),
+        ("left,right,chosen,tie\n1,2,2.0,False\n1,2,,True\n", ["2", None]),
+    ],
+)
+def test_items_named_like_keywords_or_numbers_are_not_misread(read, cells, content, chosen):
+    assert cells(read(content), "chosen") == [(item,) for item in chosen]
+
+
+def test_a_dataframe_is_read_like_a_file_and_left_unchanged(cells):
+    frame = pd.DataFrame({"Left": [1, 2], "Right": [2, 3], "label": [2.0, 2.0], "worker": [7, 8]})
+    frame.attrs = {"notes": ["Mine."], "truth": 1}
+    before = frame.copy()
+    responses = analysis.read_responses(frame)
+    assert cells(responses, "participant", "left", "chosen") == [("7", "1", "2"), ("8", "2", "2")]
+    assert responses.attrs["truth"] == 1
+    assert responses.attrs["notes"][0] == "Mine."
+    assert frame.equals(before)
+    assert frame.attrs == {"notes": ["Mine."], "truth": 1}
+
+
+def test_a_dataframe_gets_the_same_checks():
+    frame = pd.DataFrame({"left": ["x", "x"], "right": "y", "chosen": ["x", "z"]}, index=[10, 20])
+    with pytest.raises(analysis.InputError, match="row 20: chosen is 'z'"):
+        analysis.read_responses(frame)
+
+
+def test_reading_a_result_again_changes_nothing(read):
+    content = "worker,left,right,label\n1,Tuna,egg,egg\n1,Tuna,egg,egg\n2,tuna,egg,tuna\n2,a,a,a\n"
+    once = read(content, similar_names="keep")
+    twice = analysis.read_responses(once)
+    pd.testing.assert_frame_equal(once, twice)
+    assert once.attrs == twice.attrs

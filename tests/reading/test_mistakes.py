@@ -1,0 +1,119 @@
+"""Nothing is misread silently: a mistake is handled and counted, or refused with its place."""
+
+import gzip
+
+import pytest
+
+import analysis
+from analysis.reading import grid, items
+
+PAIRS = "left,right,chosen\nx,y,x\n"
+TRIALS = "participant,trial,left,right,chosen\np,1,x,y,x\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (PAIRS + "x,y,z\n", r"answers.csv, row 3: chosen is 'z', but the items .* 'x' and 'y'"),
+        ("Title\n\n" + PAIRS + "\nx,y,z\nx,y,z\n", r"row 6 \(and 1 more row\): chosen is 'z'"),
+        (PAIRS + "tie,y,y\nx,y,tie\n", "row 4: chosen is 'tie'"),
+        ("left,right,winner\nx,y,left\nx,y,maybe\n", "row 3: winner is 'maybe'.*--winner-words"),
+        ("left,right,winner\nx,y,1\nx,y,0\n", "row 2 .*winner is '1'"),
+        ("left,right,winner\nA,B,A\nB,C,A\n", "row 3: winner is 'A'"),
+        ("left,right,chosen,emphasized\nx,y,x,z\n", "row 2: emphasized is 'z'"),
+        ("left,right,chosen,tie\nx,y,x,true\n", "row 2: tie is true, yet chosen is 'x'"),
+        ("left,right,chosen,completed\nx,y,x,partly\n", "row 2: completed is 'partly'"),
+        ("left,right,chosen,kind\nx,y,x,practice\n", "row 2: kind is 'practice'"),
+        ("left,right,chosen,procedure\nx,y,x,a\nx,y,x,\n", "row 3: procedure is empty"),
+        ("left,right,chosen,trial\nx,y,x,1.5\n", "row 2: trial is '1.5'"),
+        ('left,right,chosen,response_ms\nx,y,x,"1,234"\n', "'1,234'.*--decimal"),
+        ("left,right,left_wins,right_wins\nx,y,-1,2\n", "row 2: left_wins is '-1'"),
+        (PAIRS + ",y,y\n", "row 3: left is empty"),
+        (
+            "left,rihgt,chosen\nx,y,x\n",
+            "no column for right. Did you mean 'rihgt'.*--column right=",
+        ),
+        ("left,right,chosen,Left\nx,y,x,z\n", "either could be left"),
+        ("left,right,chosen,left\nx,y,x,z\n", "two columns called 'left'"),
+        (PAIRS + "x,y, z,x\n", "row 3: 4 cells under a header of 3"),
+        (PAIRS + "x,y", "row 3: .*truncated"),
+        (PAIRS + "x,y,", "row 3: .*truncated"),
+        (PAIRS + 'x,y,"y', "row 3: .*truncated"),
+        ("winner,left,right\nleft,tuna,squid\nleft,tuna,squ", "row 3: .*'squ'.*'squid'.*truncated"),
+        ('left,right,chosen,note\nx,y,x,"so\nx,y,y,\nx,y,y,\n', "row 2: a quotation mark"),
+        ('{"left": "x", "right": "y", "chosen": "x"}\n{"left": "x', "line 2: .*truncated"),
+        (gzip.compress(PAIRS.encode())[:-9], "truncated gzip"),
+        (b"PAR1 and no more", "truncated Parquet"),
+        (b"PK\x03\x04 and no more", "not a workbook"),
+        (TRIALS + "p,1,x,y,y\n", "row 3: participant 'p' already has another answer to trial '1'"),
+        (PAIRS + "x,y,y\nX,y,y\n", "row 4: the item 'X' differs from 'x'.*--similar-names"),
+        (PAIRS + "sea eel,y,y\nseaeel,y,y\n", "only in case or spacing"),
+        ("left,right,chosen\n", "a header but no answers"),
+        ("left,right,chosen\nx,x,x\n", "No answer is left.*against itself"),
+        ("", "is empty"),
+    ],
+)
+def test_a_mistake_is_refused_with_its_place_and_value(read, content, message):
+    with pytest.raises(analysis.InputError, match=message):
+        read(content)
+
+
+@pytest.mark.parametrize(
+    ("content", "rows", "note"),
+    [
+        (PAIRS + "y,y,y\n", 1, "left out 1 row (row 3) with an item against itself, such as 'y'"),
+        (PAIRS + "x,y,\nx,y,\n", 1, "left out 2 rows (first: row 3) with no answer"),
+        (TRIALS + "q,1,x,y,x\np,1,x,y,x\n", 2, "left out 1 row (row 4) that give an earlier"),
+        ("worker,left,right,label\n1,x,y,x\n2,x,y,x\n1,x,y,x\n", 3, "kept 1 row (row 4)"),
+        (PAIRS + "\n,,\n", 1, "skipped 2 empty rows"),
+        (PAIRS + "x,y,Y\n", 2, "of chosen in 1 row (row 3)"),
+        (PAIRS + "x ,y,x\n", 2, "ignored the spaces around item names such as 'x '"),
+        (PAIRS + "x,X,X\n", 2, "Kept apart item names"),
+        (PAIRS + "a b,y,y\na\u00a0b,y,y\n", 3, "Merged item names"),
+    ],
+)
+def test_what_is_handled_is_counted(read, content, rows, note):
+    responses = read(content)
+    assert len(responses) == rows
+    assert note in " ".join(responses.attrs["notes"])
+
+
+def test_look_alike_names_are_merged_or_kept_as_asked(read, cells):
+    content = "left,right,winner\nTuna,egg,left\nTuna,egg,right\negg,tuna,right\n"
+    assert cells(read(content, similar_names="merge"))[-1] == ("egg", "Tuna", "Tuna")
+    assert cells(read(content, similar_names="keep"))[-1] == ("egg", "tuna", "tuna")
+
+
+def test_a_column_that_means_something_else_can_be_ignored(read):
+    assert "kind" not in read("left,right,chosen,kind\nx,y,x,fish\n", columns={"kind": ""})
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        ({"lft": "left"}, "'lft' is not a column's role. Did you mean 'left'"),
+        ({"participant": "who"}, "has no column 'who'"),
+        ({"left": "right", "right": "right"}, "One column is named for two roles"),
+    ],
+)
+def test_a_mistaken_column_option_is_refused(read, columns, message):
+    with pytest.raises(analysis.InputError, match=message):
+        read(PAIRS, columns=columns)
+
+
+def test_counts_past_the_row_limit_are_refused_before_they_are_expanded(read):
+    with pytest.raises(analysis.InputError, match="more than 50,000,000 rows"):
+        read("left,right,left_wins,right_wins\nx,y,900000000000,1\n")
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r"])
+def test_rows_past_the_limit_are_refused(read, monkeypatch, line_end):
+    monkeypatch.setattr(grid, "MAX_ROWS", 3)
+    with pytest.raises(analysis.InputError, match="more than 3 rows"):
+        read((PAIRS + "x,y,x\n" * 3).replace("\n", line_end))
+
+
+def test_items_past_the_limit_are_refused(read):
+    rows = "".join(f"item{n},y,y\n" for n in range(items.MAX_ITEMS))
+    with pytest.raises(analysis.InputError, match="the limit is 25,000"):
+        read(PAIRS + rows)

@@ -1,0 +1,91 @@
+import gzip
+
+import click
+import pytest
+from click.testing import CliRunner
+
+import analysis
+from analysis.commands.inputs import compared_files, response_files
+
+FIRST = "worker,left,right,winner\n1,x,y,left\n2,x,y,right\n"
+SECOND = "worker,left,right,winner\n1,z,x,tie\n3,z,y,left\n"
+EXPORT = "participant,trial,left,right,chosen\np,1,x,y,x\np,2,y,z,z\n"
+
+
+@pytest.fixture
+def both(save):
+    return [save(FIRST, "spring.csv"), save(SECOND, "autumn.csv")]
+
+
+def test_people_who_share_an_id_stay_apart_unless_told_otherwise(both):
+    assert analysis.read_responses(both).participant.nunique() == 4
+    assert analysis.read_responses(both, same_participants=True).participant.nunique() == 3
+
+
+def test_each_file_can_be_its_own_procedure(both, cells):
+    assert "procedure" not in analysis.read_responses(both)
+    responses = analysis.read_responses(both, procedure_per_file=True)
+    assert cells(responses, "procedure", "chosen", "tie") == [
+        ("spring", "x", False),
+        ("spring", "y", False),
+        ("autumn", None, True),
+        ("autumn", "z", False),
+    ]
+
+
+def test_files_of_one_name_in_two_folders_stay_apart(save):
+    files = [save(FIRST, "a/answers.csv"), save(SECOND, "b/answers.csv")]
+    responses = analysis.read_responses(files, procedure_per_file=True)
+    assert (responses.procedure.nunique(), responses.participant.nunique()) == (2, 4)
+
+
+def test_a_column_that_one_file_lacks_takes_its_default(save, cells):
+    flagged = "participant,procedure,trial,left,right,chosen,passed_attention\np,fixed,1,x,y,x,\n"
+    responses = analysis.read_responses([save(flagged), save("left,right,label\nx,z,z\n", "m.csv")])
+    assert cells(responses, "participant", "procedure", "trial", "passed_attention") == [
+        ("p", "fixed", 1, None),
+        (None, "m", None, True),
+    ]
+    assert analysis.read_responses(responses).equals(responses)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "message"),
+    [
+        (FIRST, FIRST, "is the same file as"),
+        (FIRST, gzip.compress(FIRST.encode()), "holds 2 answers that"),
+        (FIRST, FIRST + "4,x,y,left\n", "holds 2 answers that"),
+        (EXPORT, EXPORT + "q,1,x,y,y\n", "holds 2 answers that"),
+        (FIRST, SECOND.replace("y", "Y"), "only in case or spacing"),
+    ],
+)
+def test_answers_are_not_counted_twice_nor_items_split(save, first, second, message):
+    with pytest.raises(analysis.InputError, match=message):
+        analysis.read_responses([save(first, "a.csv"), save(second, "b.csv")])
+
+
+def test_different_people_may_agree_by_chance(save):
+    files = [save(EXPORT, "a.csv"), save(EXPORT.replace("z,z", "z,y"), "b.csv")]
+    assert len(analysis.read_responses(files)) == 4
+
+
+def run(decorator, *arguments, **options):
+    @click.command()
+    @decorator
+    def show(responses):
+        click.echo(responses.to_csv(index=False, lineterminator="\n"), nl=False)
+
+    return CliRunner().invoke(show, list(map(str, arguments)), **options)
+
+
+def test_a_command_reads_standard_input_with_the_columns_named():
+    columns = ["--column", "left=a", "--column", "right=b", "--column", "chosen=pick"]
+    content = gzip.compress(b"a,b,pick\nx,y,2\n")
+    result = run(response_files, "-", *columns, "--winner-words", "1,2", input=content)
+    assert result.output == "left,right,chosen\nx,y,y\n"
+
+
+def test_a_command_that_compares_takes_each_file_as_a_procedure(both):
+    assert "procedure" in run(compared_files, *both).output
+    assert "procedure" not in run(compared_files, both[0]).output
+    assert "procedure" not in run(response_files, *both).output
