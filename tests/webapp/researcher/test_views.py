@@ -1,0 +1,110 @@
+import re
+import time
+from datetime import UTC, datetime
+
+from sqlalchemy import insert
+
+from webapp.collecting.export import export_csv
+from webapp.researcher import reports, views
+from webapp.storage import schema
+
+
+def words(reply):
+    assert reply.status_code == 200
+    return " ".join(re.sub(r"<[^>]*>", " ", reply.text).split())
+
+
+def finished_report(database):
+    deadline = time.monotonic() + 600  # it runs at the lowest priority, so other tests go first
+    while (status := reports.report_status(database, "fruit")).building:
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+    return status
+
+
+def test_overview_counts_people_apart_from_bots(make_app, write_study, join, log_in):
+    app = make_app(write_study(arms=[{"procedure": "random", "name": "only"}], quota=9))
+    people = [join(app) for _ in range(5)]
+    for person, failures in zip(people, [0, 0, 0, 1], strict=False):
+        person.answer(fail=failures)
+    people[0].withdraw()
+    join(app, simulated=True).answer()
+
+    page = words(log_in(app).get("studies/fruit/"))
+    assert "Usable 2 of 5 who consented" in page
+    assert "Failed a check 33.3%" in page
+    assert "Withdrew 25.0% 1 of 4 who finished" in page
+    assert re.findall(r"only random ([\d of]+) ", page) == ["2 of 9 1 0 1 4", "1 of 9 0 0 0 1"]
+
+
+def test_pausing_and_closing_concern_one_study(make_app, write_study, log_in, visitor):
+    app = make_app(write_study(), write_study(name="other"))
+    researcher = log_in(app)
+    for state in ("paused", "closed", "open"):
+        researcher.post(f"studies/fruit/{state}")
+        assert visitor(app, "fruit").consent().json.get("error", "open") == state
+        assert f"fruit Fruit {state.title()}" in words(researcher.get(""))
+        assert visitor(app, "other").consent().status_code == 200
+    assert researcher.post("studies/absent/closed").status_code == 404
+
+
+def test_participants_are_paged_and_found_by_any_id(
+    make_app, write_study, join, log_in, monkeypatch
+):
+    monkeypatch.setattr(views, "PARTICIPANTS_PER_PAGE", 2)
+    app = make_app(write_study(recruiter={"ask_id": True}))
+    people = [join(app, worker_id=f"worker{number}") for number in range(3)]
+    code = people[1].answer(fail=1)["ending"]["code"]
+    researcher = log_in(app)
+
+    def listed(reply):
+        return re.findall(r"worker(\d)", words(reply))
+
+    assert listed(researcher.get("studies/fruit/participants")) == ["2", "1"]
+    assert listed(researcher.get("studies/fruit/participants?page=2")) == ["0"]
+    assert listed(researcher.get(f"studies/fruit/participants?page={10**30}")) == []
+    for search in (" ＷＯＲＫＥＲ１", code.lower(), people[1].session["participant"]):
+        reply = researcher.post("studies/fruit/participants", search=search)
+        assert listed(reply) == ["1"]
+        assert "Excluded: failed a check Approve" in words(reply)
+    assert listed(researcher.post("studies/fruit/participants", search="\0")) == []
+
+
+def test_downloads_are_the_export_and_its_codebook(database, make_app, write_study, join, log_in):
+    app = make_app(write_study())
+    join(app).answer()
+    researcher = log_in(app)
+    export = b"".join(export_csv(database, "fruit"))
+    assert researcher.get("studies/fruit/responses.csv").data == export
+    assert "| chosen |" in researcher.get("studies/fruit/codebook.md").text
+
+
+def test_report_is_built_once_in_the_background_and_served_by_any_instance(
+    database, make_app, write_study, join, log_in
+):
+    app = make_app(write_study())
+    for _ in range(12):
+        join(app).answer()
+    researcher = log_in(app)
+    researcher.post("studies/fruit/report")
+    started = reports.report_status(database, "fruit").started_at
+    researcher.post("studies/fruit/report")
+    assert "Building" in words(researcher.get("studies/fruit/live"))
+
+    assert finished_report(database) == reports.ReportStatus(started, False, None)
+    report = log_in(make_app(write_study())).get("studies/fruit/report.html")
+    assert "bandwagon" in words(report)
+    assert "sandbox" in report.headers["Content-Security-Policy"]
+
+
+def test_report_that_cannot_be_built_says_why(database, make_app, write_study, log_in):
+    researcher = log_in(make_app(write_study()))
+    long_ago = datetime.now(UTC) - 2 * reports.SILENCE
+    with database.writing() as connection:
+        abandoned = {"study": "fruit", "started_at": long_ago, "seen_at": long_ago}
+        connection.execute(insert(schema.reports), abandoned)
+    assert "The server stopped while building it." in words(researcher.get("studies/fruit/"))
+
+    researcher.post("studies/fruit/report")
+    finished_report(database)
+    assert "Nobody has answered yet." in words(researcher.get("studies/fruit/"))
