@@ -3,9 +3,10 @@ from typing import Any
 
 import click
 
-from analysis.commands.inputs import table_options
+from analysis.commands.inputs import layout_options, table_options
 from analysis.errors import InputError
 from analysis.terminal import print_json, print_notes
+from analysis.text_tables import number, print_table
 
 METHODS = {
     "lr": "logistic regression",
@@ -50,7 +51,7 @@ _COLUMNS = {
     metavar="ETA",
     multiple=True,
     help="The weight of the fairness penalty. Repeat to sweep. By default 1, 3, 10, 30 and 100 "
-    "for pr, 30 for parity, and 0.1 and 0.5 for uh.",
+    "for pr, 30 for parity, and 0.01 and 0.1 for uh.",
 )
 @click.option("--folds", type=click.IntRange(2, 100), default=5, show_default=True)
 @click.option("--plot", type=_OUTPUT, help="Draw accuracy against the gap, as PNG, SVG or PDF.")
@@ -59,6 +60,7 @@ _COLUMNS = {
 @click.option("--seed", type=click.IntRange(0), default=0, help="Decides the folds.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 @table_options
+@layout_options
 def learn(
     file: str,
     target: str | None,
@@ -73,6 +75,7 @@ def learn(
     seed: int,
     as_json: bool,
     reading: dict[str, Any],
+    layout: dict[str, Any],
 ) -> None:
     """Cross-validate the fairness-aware learners on a table.
 
@@ -95,8 +98,13 @@ def learn(
         table = type_numbers(table, decimal)
         problem, notes = table_problem(table, target, sensitive, ignore, folds, seed)
         problems = [problem]
-    elif target is None and sensitive is None and not ignore and is_response_header(table.columns):
-        problems, notes = response_problems(read_responses(table, decimal=decimal), folds, seed)
+    elif target is sensitive is None and (layout["columns"] or is_response_header(table.columns)):
+        if ignore:
+            raise InputError(
+                "--ignore needs --target: comparisons have only the items as features."
+            )
+        responses = read_responses(table, decimal=decimal, **layout)
+        problems, notes = response_problems(responses, folds, seed)
     else:
         raise InputError(
             "Give both --target and --sensitive (only a file of comparisons needs neither). "
@@ -112,11 +120,12 @@ def learn(
     if plot:
         from analysis.learners.plot import draw_tradeoff
 
-        draw_tradeoff(summaries, plot)
+        draw_tradeoff(summaries, plot, problems[0].simulated)
     if as_json:
         print_json({"results": summaries, "folds": folds, "seed": seed, "notes": notes})
     else:
-        click.echo("\n\n".join(_describe(summary, folds) for summary in summaries))
+        for summary in summaries:
+            _print_summary(summary, folds)
         print_notes(notes)
 
 
@@ -130,19 +139,17 @@ def _check_outputs(file: str, plot: Path | None, predictions: Path | None) -> No
             raise InputError(f"There is no folder {output.parent} to write {output.name} in.")
 
 
-def _describe(summary: dict[str, Any], folds: int) -> str:
+def _print_summary(summary: dict[str, Any], folds: int) -> None:
     rates = ", ".join(f"{group} {rate:.1%}" for group, rate in summary["rates"].items())
     if summary["procedure"] is None:
         subject = f"{summary['size']:,} rows. Share of {summary['positive']}"
     else:
         subject = f"Procedure {summary['procedure']}, {summary['size']:,} mirrored rows. Chosen"
-    lines = [
-        f"{subject}: {rates}.",
-        f"Gap before: {summary['gap_before']:.3f}. After, in decisions on {folds} held-out folds:",
-        "",
-        f"{'Method':<18}" + "".join(f"{title:>10}" for title in _COLUMNS.values()),
+    before = f"Gap before: {summary['gap_before']:.4f}"
+    rows = [
+        {"Method": row["label"]}
+        | {title: number(row[name], "z.4f") for name, title in _COLUMNS.items()}
+        for row in summary["rows"]
     ]
-    for row in summary["rows"]:
-        cells = (f"{row[name]:z10.4f}".replace("nan", "  -") for name in _COLUMNS)
-        lines.append(f"{row['label']:<18}{''.join(cells)}")
-    return "\n".join(lines)
+    title = f"{subject}: {rates}.\n{before}. After, in decisions on {folds} held-out folds:"
+    print_table(title, rows, text_columns=1)

@@ -1,6 +1,7 @@
 import click
 
 from analysis.terminal import print_json, print_notes
+from analysis.text_tables import print_table
 
 _TITLES = ("Accuracy", "NMI", "NPI", "UEI", "CV score", "PI/MI")
 
@@ -19,14 +20,15 @@ def reproduce(as_json: bool) -> None:
     if as_json:
         print_json({"rows": table, "notes": table.attrs["notes"]})
         return
-
-    def line(name: str, source: str, cells: list[str], remark: str = "") -> None:
-        figures = "".join(f"{cell:>10}" for cell in cells)
-        click.echo(f"{name:<21}{source:<6}{figures}  {remark}".rstrip())
-
-    line("Method", "", list(_TITLES))
+    rows = []
     for row in table.to_dict("records"):
-        line(row["label"], "ours", printed(row))
+        sources = [(row["label"], "ours", row)]
         if row["published"]:
-            line("", "paper", printed(row["published"]), "same" if row["matches"] else "differs")
+            sources.append(
+                ("", "paper: same" if row["matches"] else "paper: differs", row["published"])
+            )
+        for method, source, figures in sources:
+            cells = dict(zip(_TITLES, printed(figures), strict=True))
+            rows.append({"Method": method, "Source": source} | cells)
+    print_table("Table 1: five folds of Adult, with sex as the sensitive feature", rows, 2)
     print_notes(table.attrs["notes"])

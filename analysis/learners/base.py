@@ -118,6 +118,8 @@ class Learner(ClassifierMixin, BaseEstimator, ABC):
         group, levels = factorize(column(table, self._position))
         subject = f"The sensitive column {names[self._position]!r}"
         _refuse_missing_groups(subject, group < 0)
+        if np.inf in levels or -np.inf in levels:
+            raise InputError(f"{subject} holds inf, which is not a group. Mend those rows.")
         if len(levels) == 1 and not self._is_baseline:
             raise InputError(
                 f"{subject} has only one group, {listed(levels)}, so there is no gap to close. "

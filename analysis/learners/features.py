@@ -122,7 +122,7 @@ class Schema:
         for position, name in enumerate(names):
             if position == skip:
                 continue
-            if not isinstance(table, pd.DataFrame) or is_numeric(column(table, position), name):
+            if not isinstance(table, pd.DataFrame) or _is_numeric(column(table, position), name):
                 numeric.append(position)
             else:
                 coded, levels[position] = factorize(column(table, position))
@@ -131,7 +131,20 @@ class Schema:
         return schema, Features(schema._numbers(table), codes)
 
     def read(self, table: Table) -> Features:
-        codes = [encode(column(table, at), levels) for at, levels in self.levels.items()]
+        codes = []
+        for position, levels in self.levels.items():
+            values = column(table, position)
+            codes.append(encode(values, levels))
+            # An unseen level is skipped, but a whole column of them may just have changed type.
+            if (
+                codes[-1].max() < 0
+                and _are_numbers(values)
+                and isinstance(levels[0] if levels else 0, str)
+            ):
+                raise InputError(
+                    f"Column {self.names[position]!r} held text in training and now holds numbers. "
+                    "Give it the same type in both."
+                )
         return Features(self._numbers(table), codes)
 
     def _numbers(self, table: Table) -> np.ndarray | sparse.csc_array:
@@ -151,10 +164,18 @@ class Schema:
         return numbers
 
 
-def is_numeric(values: pd.Series, name: Hashable) -> bool:
+def _are_numbers(values: Any) -> bool:
+    return pd.api.types.is_numeric_dtype(values) and not pd.isna(values).all()
+
+
+def _is_numeric(values: pd.Series, name: Hashable) -> bool:
     kind = pd.api.types.infer_dtype(values, skipna=True)
     if kind in _TIMES or kind == "complex":
         raise InputError(
             f"Column {name!r} holds {kind} values. Turn it into real numbers or text, or drop it."
+        )
+    if kind.startswith("mixed") and not all(map(pd.api.types.is_hashable, values)):
+        raise TypeError(
+            f"Column {name!r} holds lists or the like: each argument must be a string or a number."
         )
     return kind in _NUMBERS

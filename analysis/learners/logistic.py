@@ -80,7 +80,11 @@ class LogisticLearner(Learner):
             numbers -= centre
         design = self._design(features, sample.group, self.fit_intercept)
         weights = self.solve(design, sample)
-        self.thresholds_ = self._thresholds(design @ weights, sample)
+        scores = design @ weights
+        loss, _ = LogLoss(sample.y, sample.weight).evaluate(Scores(scores))
+        if loss > 1.001 * np.log(2) * sample.sizes.sum():
+            self._object_to_breakdown()
+        self.thresholds_ = self._thresholds(scores, sample)
         coefficients, intercept = np.split(weights, [-1]) if self.fit_intercept else (weights, 0)
         self.coef_ = coefficients[None, :]
         self.intercept_ = np.atleast_1d(intercept - centre @ coefficients[: len(centre)])
@@ -90,8 +94,8 @@ class LogisticLearner(Learner):
         """The weights that minimise this learner's objective on a ready `design_matrix`."""
         objective = Objective(design, sample, self._ridge(design), self._penalty(sample), self.eta)
         start = np.zeros(design.shape[1]) if start is None else start
-        weights, self.n_iter_, converged = minimise(objective, start, self.max_iter)
-        if not converged:
+        weights, self.n_iter_, self.converged_ = minimise(objective, start, self.max_iter)
+        if not self.converged_:
             warnings.warn(
                 f"{type(self).__name__} did not converge in {self.n_iter_} iterations, so its "
                 "weights are not the optimum. Raise max_iter or l2, or lower eta.",
@@ -99,6 +103,9 @@ class LogisticLearner(Learner):
                 stacklevel=4,
             )
         return weights
+
+    def _object_to_breakdown(self) -> None:
+        """Called if the fit is worse than a coin's, which takes a penalty that can be negative."""
 
     def _ridge(self, design: Matrix) -> np.ndarray:
         ridge = np.full(design.shape[1], float(self.l2))
@@ -194,7 +201,7 @@ class PrejudiceRemover(LogisticLearner):
     classes_, groups_ : the two labels and the groups, sorted.
     coef_, coef_names_, intercept_ : the weights, in the units of X, and what each belongs to.
     thresholds_ : what is taken off each group's log-odds; zero unless `parity`.
-    n_iter_ : the steps taken.
+    n_iter_, converged_ : the steps taken, and whether they reached the optimum.
     """
 
     def __init__(
@@ -224,21 +231,11 @@ class PrejudiceRemover(LogisticLearner):
     def _penalty(self, sample: Sample) -> Term:
         return _PREJUDICE[self.penalty](sample)
 
-    def solve(self, design: Matrix, sample: Sample, start: np.ndarray | None = None) -> np.ndarray:
-        weights = super().solve(design, sample, start)
-        if self.penalty == "equation6":
-            self._refuse_breakdown(Scores(design @ weights), sample)
-        return weights
-
-    def _refuse_breakdown(self, scores: Scores, sample: Sample) -> None:
-        # Only a negative penalty can pay for predictions that are worse than a coin's.
-        loss, _ = LogLoss(sample.y, sample.weight).evaluate(scores)
-        if loss > 1.001 * np.log(2) * sample.sizes.sum():
-            raise InputError(
-                f"eta={self.eta} makes equation 6 degenerate on these data: the penalty turns "
-                "negative and the fit ends worse than guessing. Lower eta, or use the default "
-                "penalty, which is never negative."
-            )
+    def _object_to_breakdown(self) -> None:
+        raise InputError(
+            f"eta={self.eta} makes equation 6 degenerate on these data: the penalty turns negative "
+            "and the fit ends worse than guessing. Lower eta, or use the default penalty."
+        )
 
     def _thresholds(self, scores: np.ndarray, sample: Sample) -> np.ndarray:
         if not self.parity or len(self.groups_) == 1:
@@ -286,6 +283,16 @@ class UnfairnessHater(LogisticLearner):
 
     def _penalty(self, sample: Sample) -> Term:
         return Unfairness(sample)
+
+    def _object_to_breakdown(self) -> None:
+        message = (
+            f"eta={self.eta} makes the unfairness hater's objective degenerate on these data: only "
+            "the ridge holds its weights back, and its probabilities are worse than guessing. "
+            "Lower eta, raise l2, or scale the numeric columns."
+        )
+        if not self.converged_:
+            raise InputError(message)
+        warnings.warn(message, stacklevel=4)
 
     def _ridge(self, design: Matrix) -> np.ndarray:
         # At η = 1 the intercept drops out of the objective; a ridge holds it still until `solve`.

@@ -17,6 +17,7 @@ from analysis.learners.objective import Sample
 
 _CLASS_PRIOR = 0.5
 _SMALLEST_SHIFT, _LARGEST_SHIFT = 0.002, 0.25
+_SHORTEST_STRIDE = 0.02
 _ROUNDING = 1e-9
 _EVERY_ROW = slice(None)
 
@@ -91,50 +92,59 @@ class _Group:
 
     def __init__(self, prior: float, evidence: np.ndarray, weight: np.ndarray) -> None:
         order = evidence.argsort()
-        self.prior = float(prior)
         self.size = float(weight.sum())
         self._evidence = evidence[order].tolist()
         self._above = [*weight[order[::-1]].cumsum()[::-1].tolist(), 0.0]
-        self._decide()
+        self.decide(float(prior))
+
+    def decide(self, prior: float) -> None:
+        self.prior = prior
+        self.accepted = self._above[bisect_right(self._evidence, -prior)]
+        self.rate = self.accepted / self.size
 
     def count(self, sign: int) -> float:
         """N(Y, S) for this group, with Y = 1 if the sign is positive."""
         share = (1 + math.tanh(sign * self.prior / 2)) / 2
         return (self.size + 2 * _CLASS_PRIOR) * share - _CLASS_PRIOR
 
-    def move(self, sign: int, moved: float) -> None:
-        """Move counts to the class with this sign.
+    def shift(self, sign: int, moved: float) -> float:
+        """The change in log-odds, toward the class with this sign, from moving counts to it.
 
-        The move is made on the log-odds and kept within bounds. So no count turns negative, a
-        small group is not flung past parity, and every move makes headway.
+        It is kept within bounds, so no count turns negative and every move makes headway.
         """
         gaining, losing = self.count(sign) + _CLASS_PRIOR, self.count(-sign) + _CLASS_PRIOR
         shift = _LARGEST_SHIFT
         if moved < losing and gaining > 0:
             shift = math.log1p(moved / gaining) - math.log1p(-moved / losing)
-        self.prior += sign * min(max(shift, _SMALLEST_SHIFT), _LARGEST_SHIFT)
-        self._decide()
-
-    def _decide(self) -> None:
-        self.accepted = self._above[bisect_right(self._evidence, -self.prior)]
-        self.rate = self.accepted / self.size
+        return min(max(shift, _SMALLEST_SHIFT), _LARGEST_SHIFT)
 
 
 def _equalise(groups: list[_Group], positives: float, delta: float) -> None:
-    """Figure 2: move counts between the classes until the favoured group is favoured no more."""
+    """Figure 2: move counts between the classes until the favoured group is favoured no more.
+
+    A step that would fling a small group well past parity is taken back and shortened.
+    """
     low, high = sorted(groups, key=lambda group: group.rate)
-    total = low.size + high.size
-    while high.rate - low.rate > _ROUNDING:
+    total, stride = low.size + high.size, 1.0
+    while (gap := high.rate - low.rate) > _ROUNDING:
         excess = (low.accepted + high.accepted - positives) / total
         if abs(excess) <= _ROUNDING:
             # The figure settles a tie against class 1; settle it against the rarer class, which
             # does not depend on the coding. If neither is rarer, both groups move.
             excess = 0.5 - positives / total
-        up, down = delta * max(high.count(-1), 0), delta * max(low.count(1), 0)
-        if excess <= _ROUNDING:
-            low.move(1, up)
-        if excess >= -_ROUNDING:
-            high.move(-1, down)
+        up = low.shift(1, delta * max(high.count(-1), 0)) if excess <= _ROUNDING else 0
+        down = high.shift(-1, delta * max(low.count(1), 0)) if excess >= -_ROUNDING else 0
+        before = low.prior, high.prior
+        low.decide(low.prior + stride * up)
+        high.decide(high.prior - stride * down)
+        overshoot = low.rate - high.rate
+        finest = stride < _SHORTEST_STRIDE
+        if overshoot > max(delta / 2, gap + _ROUNDING if finest else 0):
+            low.decide(before[0])
+            high.decide(before[1])
+            if finest:
+                return  # tied rows jump together, and this side of the jump is nearer to parity
+            stride /= 2
 
 
 class NaiveBayesLearner(Learner):

@@ -38,7 +38,8 @@ class Scores:
     """The rows' log-odds z, with p = σ(z), dp/dz and ln(1 + eᶻ), none of which overflows."""
 
     def __init__(self, z: np.ndarray) -> None:
-        small = np.exp(-np.abs(z))
+        # Without the floor, subnormal numbers slow a Hessian a hundredfold.
+        small = np.exp(np.maximum(-np.abs(z), -100))
         large = 1 / (1 + small)
         self.z = z
         self.p = 0.5 + np.copysign(large - 0.5, z)

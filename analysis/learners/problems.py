@@ -37,6 +37,7 @@ class Problem:
     weight: np.ndarray
     fold: np.ndarray
     rows: pd.DataFrame  # what identifies each row in a file of predictions
+    simulated: bool = False
 
 
 def table_problem(
@@ -133,6 +134,7 @@ def _response_problem(
         weight=signed.sample_weight,
         fold=deal_folds(comparisons.arm, folds, seed)[signed.groups],
         rows=rows.assign(group=groups, actual=signed.y, weight=signed.sample_weight),
+        simulated=selection.simulated,
     )
 
 
@@ -162,9 +164,7 @@ def _tidy_text(values: pd.Series, is_role: bool, notes: list[str]) -> pd.Series:
     if odd := [
         text for text, key in zip(spellings, keys, strict=True) if usual.get(key, text) != text
     ]:
-        notes.append(
-            f"In {values.name}, {listed(odd, 5)} joined the usual spelling of the same word."
-        )
+        notes.append(f"In {values.name}, {listed(odd, 5)} joined the usual spelling.")
     order = {key: position for position, key in enumerate(sorted(usual))}
     recoded = np.array([order.get(key, -1) for key in keys])[codes]
     levels = pd.Categorical.from_codes(recoded, [usual[key] for key in order])

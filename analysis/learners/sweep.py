@@ -15,7 +15,7 @@ from analysis.learners.naive_bayes import NaiveBayesBaseline, TwoNaiveBayes
 from analysis.learners.problems import Problem
 from analysis.learners.validation import Candidate, out_of_fold
 
-_ETAS = {"pr": (1, 3, 10, 30, 100), "parity": (30,), "uh": (0.1, 0.5)}
+_ETAS = {"pr": (1, 3, 10, 30, 100), "parity": (30,), "uh": (0.01, 0.1)}
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,6 @@ from analysis.learners.discretizer import CaldersVerwerDiscretizer
 from analysis.learners.logistic import LogisticBaseline, PrejudiceRemover, UnfairnessHater
 from analysis.learners.metrics import fairness_metrics
 from analysis.learners.naive_bayes import NaiveBayesBaseline, TwoNaiveBayes
-from analysis.learners.objective import Sample, Scores
 from analysis.learners.validation import Candidate, out_of_fold
 
 FORMATS = {
@@ -45,7 +44,9 @@ _EXPLANATIONS = (
     "to convergence; the paper does not say where its optimiser stopped.",
     "PR at eta 2 and 10: equation 6 is not a mutual information and can turn negative, so the "
     "objective has minima far from any useful classifier. Which one is reached depends on the "
-    "optimiser; neither the published figures nor ours describe the method.",
+    "optimiser, so the figures differ; both show the breakdown.",
+    "LR and LRns are fitted at lambda = 10, which gives the published LR row, and PR and UH at "
+    "the paper's stated 0.1.",
     "UH widens the gap between the sexes as eta grows, in the paper as here.",
     "PR-MI is our default PrejudiceRemover, which penalises the true mutual information, and "
     "PR-MI-parity adds parity=True. They are not in the paper.",
@@ -53,15 +54,23 @@ _EXPLANATIONS = (
 )
 
 
-class _UnguardedRemover(PrejudiceRemover):
-    """Keeps the degenerate fits that the public class refuses, since the table shows them."""
+class _AsPublished:
+    """Keeps the degenerate fits that the public classes object to, since the table shows them."""
 
-    def _refuse_breakdown(self, scores: Scores, sample: Sample) -> None:
+    def _object_to_breakdown(self) -> None:
         pass
 
 
+class _Remover(_AsPublished, PrejudiceRemover):
+    pass
+
+
+class _Hater(_AsPublished, UnfairnessHater):
+    pass
+
+
 def reproduce_table1(jobs: int = -1) -> pd.DataFrame:
-    """A row per method: our figures, `published` ones, and whether every printed digit `matches`."""
+    """Our figures by method, the `published` ones, and whether every printed digit `matches`."""
     X, income = load_adult()
     y = (income == ">50K").to_numpy()
     levels = CaldersVerwerDiscretizer(sensitive="sex").fit_transform(X).astype("category")
@@ -97,17 +106,18 @@ def paper_indicators(levels: pd.DataFrame) -> pd.DataFrame:
 
 
 def _candidates(levels: pd.DataFrame) -> list[Candidate]:
-    # The paper penalises its intercept, and its "λ = 0.1" acts as scikit-learn's C = 0.1.
+    # The paper penalises its intercept. Its λ is 0.1, but its LR rows come out only at λ = 10, as
+    # they would if 0.1 had been passed as a library's C = 1/λ.
     coded = paper_indicators(levels).assign(intercept=1)
-    paper: dict[str, Any] = {"sensitive": "sex", "l2": 10, "fit_intercept": False}
+    paper: dict[str, Any] = {"sensitive": "sex", "fit_intercept": False}
     return [
-        Candidate("LR", LogisticBaseline(**paper), coded),
-        Candidate("LRns", LogisticBaseline(drop_sensitive=True, **paper), coded),
+        Candidate("LR", LogisticBaseline(l2=10, **paper), coded),
+        Candidate("LRns", LogisticBaseline(l2=10, drop_sensitive=True, **paper), coded),
         *(
-            Candidate("PR", _UnguardedRemover(eta, penalty="equation6", **paper), coded, eta)
+            Candidate("PR", _Remover(eta, penalty="equation6", l2=0.1, **paper), coded, eta)
             for eta in (0.01, 1, 2, 10)
         ),
-        *(Candidate("UH", UnfairnessHater(eta, **paper), coded, eta) for eta in (0.01, 1)),
+        *(Candidate("UH", _Hater(eta, l2=0.1, **paper), coded, eta) for eta in (0.01, 1)),
         Candidate("NB", NaiveBayesBaseline(sensitive="sex"), levels),
         Candidate("NBns", NaiveBayesBaseline(sensitive="sex", drop_sensitive=True), levels),
         Candidate("CV2NB", TwoNaiveBayes(sensitive="sex"), levels),

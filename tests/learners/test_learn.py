@@ -1,0 +1,131 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
+
+import analysis
+from analysis.commands import main
+from analysis.learners import PrejudiceRemover, cv_score
+
+ROLES = ["--target", "hired", "--sensitive", "sex"]
+QUICK = ["--method", "pr", "--method", "cv2nb", "--eta", "30"]
+
+
+@pytest.fixture
+def table(applicants, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return applicants[0].assign(hired=applicants[1])
+
+
+def run(table, *options, **saving):
+    table.to_csv("table.csv", index=False, **saving)
+    return CliRunner().invoke(main, ["learn", "table.csv", *options], catch_exceptions=False)
+
+
+def learn(table, *options, **saving):
+    result = run(table, *options, "--json", **saving)
+    assert result.exit_code == 0, result.output
+    return json.loads(result.stdout)
+
+
+def test_predictions_are_those_of_scikit_learns_cross_validation(table):
+    (result,) = learn(table, *ROLES, *QUICK, "--predictions", "out.csv")["results"]
+    out = pd.read_csv("out.csv")
+    expected = cross_val_predict(
+        PrejudiceRemover(30, sensitive="sex"),
+        table.drop(columns="hired"),
+        table["hired"],
+        cv=PredefinedSplit(out["fold"]),
+    )
+    assert out["pr eta=30"].tolist() == expected.tolist()
+    assert out["row"].tolist() == list(range(2, len(table) + 2))
+    assert result["gap_before"] == pytest.approx(cv_score(table["hired"], table["sex"]))
+    gap = cv_score(expected, table["sex"], favoured="male")
+    assert result["rows"][0]["cv_score"] == pytest.approx(gap)
+
+
+def test_the_default_run_sweeps_eta_and_does_not_depend_on_the_number_of_jobs(table):
+    serial, parallel = (learn(table, *ROLES, "--jobs", jobs) for jobs in "12")
+    assert serial == parallel
+    gaps = [row["cv_score"] for row in serial["results"][0]["rows"] if row["method"] == "pr"]
+    assert gaps[0] > 0.15 > 0.05 > abs(gaps[-1])
+    assert "Gap before: 0.3" in run(table, *ROLES).stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "start"), [("a.png", b"\x89PNG"), ("a.pdf", b"%PDF"), ("a.svg", b"<?xml")]
+)
+def test_the_plot_is_written_in_the_format_of_its_name(table, tmp_path, name, start):
+    learn(table, *ROLES, *QUICK, "--plot", name)
+    assert (tmp_path / name).read_bytes().startswith(start)
+
+
+def test_a_table_as_people_save_it_gives_the_clean_result(table):
+    clean = learn(table, *ROLES, *QUICK)["results"]
+    untidy = table.assign(
+        sex=table["sex"].mask(table.index % 9 == 0, " " + table["sex"].str.upper()),
+        name=[f"person {number}" for number in table.index],
+        blank="",
+    ).rename(columns={"hired": "Hired "})
+    result = learn(untidy, *ROLES, *QUICK, sep=";", decimal=",", encoding="utf-16")
+    assert result["results"] == clean
+    assert "Left out the column name" in " ".join(result["notes"])
+
+
+def test_missing_values_are_counted_or_learnt_from(table):
+    table.loc[:9, "hired"] = None
+    table["salary"] = table["salary"].mask(table["hired"] == "no")
+    result = learn(table, *ROLES, "--method", "lr")
+    assert "Left out 10 of 900 rows, which have no hired." in result["notes"]
+    assert result["results"][0]["rows"][0]["accuracy"] == 1
+
+
+def test_methods_that_cannot_run_are_named_and_the_rest_reported(table):
+    result = learn(table, "--target", "hired", "--sensitive", "region", "--eta", "2")
+    assert [row["method"] for row in result["results"][0]["rows"]] == [
+        "lr", "lrns", "pr", "parity", "nb", "nbns",
+    ]  # fmt: skip
+    assert "cv2nb was not run: it needs two groups, and there are 3." in result["notes"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ([], "Give both --target and --sensitive"),
+        (["--target", "pay", "--sensitive", "sex"], "no column 'pay'"),
+        (["--target", "region", "--sensitive", "sex"], "must have two values"),
+        (["--target", "hired", "--sensitive", "salary"], "2 to 100 groups"),
+        (["--target", "sex", "--sensitive", "sex"], "different columns"),
+        ([*ROLES, "--method", "uh", "--eta", "2"], "degenerate"),
+        ([*ROLES, "--eta", "inf"], "finite"),
+        ([*ROLES, "--predictions", "table.csv"], "would be overwritten"),
+        ([*ROLES, "--plot", "plot.doc"], ".png, .svg or .pdf"),
+    ],
+)
+def test_a_mistake_gets_one_message(table, options, message):
+    result = run(table, *options)
+    assert result.exit_code == 2
+    assert message in result.stderr
+
+
+def test_a_response_table_needs_no_options_and_splits_by_participant(table):
+    responses = analysis.simulate(scale=0.2)
+    results = learn(responses, "--predictions", "out.csv")["results"]
+    assert [result["procedure"] for result in results] == ["random", "fixed", "bandwagon"]
+    assert (pd.read_csv("out.csv").groupby("participant")["fold"].nunique() == 1).all()
+    badged = responses.dropna(subset="emphasized")
+    effect = 2 * np.mean(badged["chosen"] == badged["emphasized"]) - 1
+    assert results[2]["gap_before"] == pytest.approx(effect)
+    gaps = {row["label"]: row["cv_score"] for row in results[2]["rows"]}
+    assert gaps["lr"] > effect > 0.1 > abs(gaps["pr eta=100"])
+
+
+def test_without_participants_a_comparison_and_its_mirror_image_share_a_fold(table):
+    responses = analysis.simulate(arms={"per_question": 1}, questions=400)
+    learn(responses.drop(columns="participant"), *QUICK, "--predictions", "out.csv")
+    out = pd.read_csv("out.csv")
+    assert out["fold"].nunique() == 5
+    assert (out.groupby("trial")["fold"].nunique() == 1).all()
