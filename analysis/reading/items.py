@@ -86,7 +86,7 @@ def settle_look_alikes(tables: Sequence[Table], choice: str | None) -> None:
         return
     usual = {name: max(group, key=uses.get) for group in groups for name in group}
     compared = _compared_with_own_group(tables, usual)
-    merged = {}
+    merged: dict[str, str] = {}
     for group in groups:
         apart = choice == "keep" or (choice is None and usual[group[0]] in compared)
         if not apart and choice is None and len(set(map(_appearance, group))) > 1:

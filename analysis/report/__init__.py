@@ -1,1 +1,96 @@
-"""The report: one HTML file, and its figures and tables as files."""
+"""The report: one offline HTML file, and its figures and tables as files of their own."""
+
+import base64
+from importlib.metadata import version
+from pathlib import Path
+
+import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from tqdm import tqdm
+
+from analysis.errors import InputError
+from analysis.report import figures, prose
+from analysis.report.exhibits import Chart, Section, Table
+from analysis.report.latex import to_latex
+from analysis.report.results import Results
+from analysis.report.sections import sections_of
+from analysis.report.style import FORMATS, figure_style, render, save_figure
+from analysis.spreadsheet import write_table
+from analysis.stability import Stability
+
+
+def write_report(
+    responses: pd.DataFrame,
+    path: str | Path,
+    *,
+    stability: Stability | None = None,
+    export: str | Path | None = None,
+) -> None:
+    """Write the findings, figures and tables of a response table as one HTML page.
+
+    `stability` is `assess_stability`'s result for the same table, and so sets the methods, the
+    reference and the seed; by default it is computed here. `export` is a folder that also gets
+    each figure as PDF, SVG and PNG, and each table as CSV and LaTeX.
+    """
+    results = Results.of(responses, stability)
+    sections = sections_of(results)
+    _protect_inputs(results, Path(path), export, sections)
+    page = _page(results, sections)
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Path(path).write_text(page, encoding="utf-8")
+    if export is not None:
+        _export(results, sections, Path(export))
+
+
+def _page(results: Results, sections: list[Section]) -> str:
+    charts = [each for section in sections for each in section.exhibits if isinstance(each, Chart)]
+    pictures = {}
+    for chart in tqdm(charts, "Drawing", unit="figure", delay=2, disable=None, leave=False):
+        with figure_style():
+            drawn = [render(chart.draw(width), "svg") for width in (figures.WIDE, figures.NARROW)]
+        pictures[chart.name] = [base64.b64encode(svg).decode() for svg in drawn]
+    templates = Environment(
+        loader=PackageLoader("analysis.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return templates.get_template("report.html").render(
+        results=results,
+        findings=prose.findings(results),
+        methods=prose.methods(results),
+        sections=sections,
+        pictures=pictures,
+        versions={name: version(name) for name in ("pairbias", "numpy", "scipy", "pandas")},
+    )
+
+
+def _export(results: Results, sections: list[Section], folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    simulated = results.selection.simulated
+    exhibits = [each for section in sections for each in section.exhibits]
+    for each in tqdm(exhibits, "Exporting", unit="part", delay=2, disable=None, leave=False):
+        if isinstance(each, Table):
+            data = each.data.assign(simulated=True) if simulated else each.data
+            write_table(data, folder / f"{each.name}.csv")
+            (folder / f"{each.name}.tex").write_text(to_latex(each, simulated), encoding="utf-8")
+            continue
+        with figure_style():
+            figure = each.draw(figures.WIDE)
+            if simulated:  # away from the page, nothing else would say so
+                figures.label_as_simulated(figure)
+        for extension in FORMATS:
+            save_figure(figure, folder / f"{each.name}.{extension}")
+
+
+def _protect_inputs(
+    results: Results, page: Path, export: str | Path | None, sections: list[Section]
+) -> None:
+    outputs = [page]
+    if export is not None:
+        outputs += [Path(export, f"{each.name}.csv") for s in sections for each in s.exhibits]
+    inputs = {Path(source["name"]).resolve() for source in results.sources}
+    for output in outputs:
+        if output.resolve() in inputs:
+            raise InputError(f"The report would overwrite {output}, its input. Write it elsewhere.")

@@ -13,6 +13,7 @@ import matplotlib as mpl
 import matplotlib.style
 from matplotlib import font_manager
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 from analysis.errors import InputError
 
@@ -35,7 +36,7 @@ _STYLE: dict[Any, Any] = {
     "font.size": 9,
     "text.parse_math": False,  # an item called "$5 or $10" is not a formula
     "text.color": INK,
-    "axes.prop_cycle": mpl.cycler(color=COLOURS),
+    "axes.prop_cycle": cycler(color=COLOURS),
     "axes.edgecolor": MUTED,
     "axes.labelcolor": INK,
     "axes.linewidth": 0.6,
