@@ -31,7 +31,7 @@ async function resume() {
   try {
     const session = await call("session");
     // With no worker id in the link, whoever used this browser before may be someone else.
-    element("shared-device").hidden = knownToTab || Object.keys(config.entry).length > 0;
+    element("resumed").hidden = knownToTab || Object.keys(config.entry).length > 0;
     return session;
   } catch (error) {
     if (error.message === "unknown_token") return null;
@@ -69,8 +69,9 @@ async function answerQuestions({ plan, answered, ending }) {
   };
   const outbox = new Outbox(answered, (answers) => call("answers", { answers }).then(receive));
   outbox.flush().catch(fail);
-  document.addEventListener("visibilitychange", async () => {
-    if (!document.hidden && !ending) outbox.acknowledge(receive(await call("session")));
+  const catchUp = (reply) => outbox.acknowledge(receive(reply));
+  document.addEventListener("visibilitychange", () => {
+    if (!document.hidden && !ending) call("session").then(catchUp, fail);
   });
 
   const remaining = plan.slice(outbox.answered);
@@ -85,22 +86,20 @@ async function answerQuestions({ plan, answered, ending }) {
   prepareLayout(pictures);
   await gap();
 
-  if (config.preview) {
-    element("skip").hidden = false;
-    element("skip").onclick = () => outbox.acknowledge(receive({ answered: plan.length }));
-  }
+  element("skip").hidden = !config.preview;
+  if (config.preview) element("skip").onclick = () => catchUp({ answered: plan.length });
   while (outbox.answered < plan.length && !failed) {
     const trial = plan[outbox.answered];
     asking = { trial: trial.trial, listening: new AbortController() };
     const answer = await ask(trial, plan.length, pictures, asking.listening);
     if (answer) {
-      element("shared-device").hidden = true;
+      element("resumed").hidden = true;
       outbox.add(answer);
       outbox.flush().catch(fail);
     }
     await gap();
   }
-  if (config.preview) element("skip").hidden = true;
+  element("skip").hidden = true;
   show("saving");
   await outbox.flush();
   return ending;
@@ -149,4 +148,6 @@ element("start-anew").onclick = () => {
   forget();
   location.reload();
 };
+// Pasting a link that differs only in its token loads nothing by itself.
+addEventListener("hashchange", () => location.reload());
 main().catch(fail);

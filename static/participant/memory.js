@@ -4,7 +4,11 @@
 
 import { config } from "./screens.js";
 
-const KEY = `pairbias ${config.api} ${JSON.stringify(config.entry)}`;
+// A token is tied to the recruiter's parameters, so one left in a link that is later given to the
+// recruiter opens nothing for the workers.
+const WORKER = encodeURIComponent(Object.values(config.entry).join("-"));
+const KEY = `pairbias ${config.api} ${WORKER}`;
+const FRAGMENT = WORKER ? `#for=${WORKER}&token=` : "#token=";
 
 function unlessBlocked(action) {
   try {
@@ -15,7 +19,7 @@ function unlessBlocked(action) {
 }
 
 function recall() {
-  const inLink = location.hash.match(/^#token=([\w-]{32,128})$/)?.[1];
+  const inLink = location.hash.split(FRAGMENT)[1]?.match(/^[\w-]{32,128}$/)?.[0];
   const records = [history.state, unlessBlocked(() => JSON.parse(localStorage.getItem(KEY)))];
   const own = records.find((record) => record?.token && (!inLink || record.token === inLink));
   return own ?? { token: inLink, fromLink: Boolean(inLink) };
@@ -28,7 +32,7 @@ export const memory = { unsent: [], ...recall() };
 
 export function remember(changes) {
   Object.assign(memory, changes);
-  unlessBlocked(() => history.replaceState(memory, "", `#token=${memory.token}`));
+  unlessBlocked(() => history.replaceState(memory, "", FRAGMENT + memory.token));
   unlessBlocked(() => localStorage.setItem(KEY, JSON.stringify(memory)));
 }
 

@@ -12,8 +12,8 @@ const nextFrame = () => new Promise(requestAnimationFrame);
 
 /** Choose one layout for the whole study, so that it never differs between the two options. */
 export function prepareLayout(pictures) {
-  const labels = Object.values(config.items).map((item) => item.label);
-  pair.classList.toggle("wordy", labels.some((label) => label.length > LONG_LABEL));
+  const isLong = ({ label, picture }) => (config.captions || !picture) && label.length > LONG_LABEL;
+  pair.classList.toggle("wordy", Object.values(config.items).some(isLong));
   pair.classList.toggle("pictured", pictures.size > 0);
   pair.style.setProperty("--shape", typicalShape(pictures));
   pair.style.setProperty("--scale", config.emphasis.scale);
@@ -35,7 +35,7 @@ function option(trial, side, picture) {
   button.setAttribute("aria-label", `${text[side]}: ${badge ? `${badge}, ` : ""}${label}`);
   if (badge) button.append(span("badge", badge));
   if (picture) button.append(picture);
-  button.append(span("caption", label));
+  if (config.captions || !picture) button.append(span("caption", label));
   return button;
 }
 

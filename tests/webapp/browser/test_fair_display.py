@@ -1,5 +1,7 @@
 """Nothing but the study's own cue may favour an option."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -125,9 +127,21 @@ def test_first_load_and_the_pictures_are_small(serve, visit):
     tab = visit(f"{serve().url}/s/sushi/").begin()
     tab.question(1)
     sizes = tab.page.evaluate(
-        "performance.getEntries().filter((e) => e.transferSize).map((e) => [e.name, e.transferSize])"
+        "performance.getEntries().map((entry) => [entry.name, entry.transferSize ?? 0])"
     )
     pictures = [size for address, size in sizes if "/pictures/" in address]
     assert len(pictures) == 10
     assert sum(pictures) <= 100_000
     assert sum(size for _, size in sizes) - sum(pictures) <= 40_000
+
+
+def test_pictures_without_captions_are_still_named_for_screen_readers(
+    serve, write_study, visit, tmp_path
+):
+    (tmp_path / "dot.svg").write_text('<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 9 9"/>')
+    (tmp_path / "bar.svg").write_text('<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 9 1"/>')
+    items = [{"id": name, "label": name, "picture": f"{name}.svg"} for name in ("dot", "bar")]
+    tab = visit(serve(write_study(**PLAIN, items=items, captions=False)).url).begin()
+    for side in ("Left", "Right"):
+        option = tab.page.get_by_role("button", name=re.compile(f"^{side}: (dot|bar)$"))
+        expect(option).to_have_text("")

@@ -115,7 +115,7 @@ def test_prolific_run_with_cookies_off_ends_in_its_redirect(
     tab.answer_all(4, 5)
     tab.shows("About this study")
     tab.assert_accessible()
-    token = tab.page.url.partition("#token=")[2]
+    token = tab.page.url.partition("token=")[2]
     tab.press("Finish")
 
     tab.shows("Stand-in for Prolific")
@@ -182,6 +182,17 @@ def test_second_tab_and_later_return_continue_one_participation(
     later.begin().question(1)
     first.page.reload()
     expect(first.page.locator("#code")).to_have_text(code)
+
+
+def test_link_with_a_token_resumes_in_any_browser_but_not_for_another_worker(
+    database_url, serve, write_study, visit
+):
+    server = serve(write_study(**SHORT, recruiter={"id_parameter": "id"}))
+    tab = visit(f"{server.url}/?id=tester").begin()
+    with tab.page.expect_response("**/answers"):
+        tab.answer(1)
+    assert visit(tab.page.url).question(2) == tab.question(2)
+    visit(tab.page.url.replace("?id=tester", "?id=worker")).begin().question(1)
 
 
 def test_withdrawal_deletes_the_answers_and_still_gives_the_code(
