@@ -27,8 +27,8 @@ def run() -> Iterator[Result]:
             yield Result(
                 f"{procedure}, {scale}× the paper's size, {method}: distance",
                 round(mean["distance"], 3),
-                f"(floor {mean['noise_floor']:.3f}, rejected {mean['rejected']:.0%} of {len(rows)}, "
-                f"error {mean['error']:.3f}, skill {mean['held_out_skill']:.3f}; "
+                f"(floor {mean['noise_floor']:.3f}, rejected {mean['rejected']:.0%} of {len(rows)},"
+                f" error {mean['error']:.3f}, skill {mean['held_out_skill']:.3f}; "
                 + ", ".join(f"{crowd} {distance:.3f}" for crowd, distance in by_crowd.items())
                 + ")",
             )

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_array, validate_data
 
 from analysis.errors import InputError
 
-Table = pd.DataFrame | np.ndarray | sparse.csc_array
+Table: TypeAlias = pd.DataFrame | np.ndarray | sparse.csc_array
 Sensitive = str | int | None
 
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean"}
@@ -22,6 +22,8 @@ _TIMES = {"datetime64", "datetime", "date", "timedelta64", "timedelta", "period"
 
 def as_table(X: Any) -> Table:
     """A DataFrame if X is one or holds text, otherwise a dense or sparse matrix of numbers."""
+    if hasattr(X, "to_pandas"):  # Polars and Arrow
+        X = X.to_pandas()
     if isinstance(X, pd.DataFrame):
         if X.empty:
             raise InputError(f"X is empty: it has {len(X)} rows and {X.shape[1]} columns.")
@@ -39,9 +41,7 @@ def as_table(X: Any) -> Table:
 def checked_table(estimator: BaseEstimator, X: Any, *, reset: bool) -> Table:
     """`as_table`, recording X's width and names on the estimator or checking them against it."""
     table = as_table(X)
-    validate_data(
-        estimator, X if hasattr(X, "columns") else table, reset=reset, skip_check_array=True
-    )
+    validate_data(estimator, table, reset=reset, skip_check_array=True)
     return table
 
 
@@ -126,7 +126,7 @@ class Schema:
                 numeric.append(position)
             else:
                 coded, levels[position] = factorize(column(table, position))
-                codes.append(coded)
+                codes.append(coded.astype(np.int32))
         schema = cls(names, numeric, levels)
         return schema, Features(schema._numbers(table), codes)
 

@@ -1,57 +1,28 @@
 """Logistic regression with a fairness penalty: LR, PR and UH are one core and three penalties."""
 
 import warnings
+from collections.abc import Callable
 from numbers import Integral, Real
 
 import numpy as np
-from scipy import optimize, sparse
+from scipy import optimize
 from scipy.special import expit
 from sklearn.exceptions import ConvergenceWarning
 
 from analysis.errors import InputError
 from analysis.learners.base import Learner
+from analysis.learners.design import design_matrix
 from analysis.learners.features import Features, Sensitive, listed
 from analysis.learners.objective import LogLoss, Matrix, Objective, Sample, Scores, Term
 from analysis.learners.parity import parity_thresholds
 from analysis.learners.penalties import MeanFeatureInformation, MutualInformation, Unfairness
 from analysis.learners.solver import minimise
 
-_PREJUDICE = {"mutual_information": MutualInformation, "equation6": MeanFeatureInformation}
+_PREJUDICE: dict[str, Callable[[Sample], Term]] = {
+    "mutual_information": MutualInformation,
+    "equation6": MeanFeatureInformation,
+}
 _LARGEST_VALUE = 1e100
-_SMALL_DESIGN = 2**16
-
-
-def design_matrix(
-    numbers: np.ndarray | sparse.sparray,
-    categories: list[tuple[np.ndarray, int]],
-    group: np.ndarray,
-    groups: int,
-    intercept: bool,
-) -> Matrix:
-    """Columns for the numbers, each (codes, levels) category, the groups and the intercept.
-
-    Two groups share one indicator and more get one each. Beside an unpenalised intercept, neither
-    coding favours a group.
-    """
-    rows = len(group)
-    categories = [*categories, (group, groups) if groups > 2 else (group - 1, groups - 1)]
-    if intercept:
-        categories.append((np.zeros(rows, dtype=np.intp), 1))
-    categories = [(codes, levels) for codes, levels in categories if levels]
-    starts = np.cumsum([0, *(levels for _, levels in categories)])
-    indices = np.empty((rows, len(categories)), dtype=np.int32)
-    known = np.empty(indices.shape, dtype=bool)
-    for at, (codes, _) in enumerate(categories):
-        indices[:, at], known[:, at] = codes + starts[at], codes >= 0
-    pointers = np.append(0, known.sum(axis=1).cumsum()).astype(np.int32)
-    indicators = sparse.csr_array(
-        (np.ones(pointers[-1]), indices[known], pointers), shape=(rows, starts[-1])
-    )
-    cells = rows * (numbers.shape[1] + starts[-1])
-    if cells > _SMALL_DESIGN and 2 * (numbers.size + indicators.size) < cells:
-        return sparse.hstack([sparse.csr_array(numbers), indicators], format="csr")
-    dense = numbers if isinstance(numbers, np.ndarray) else numbers.toarray()
-    return np.hstack([dense, indicators.toarray()])
 
 
 class LogisticLearner(Learner):
@@ -260,7 +231,7 @@ class UnfairnessHater(LogisticLearner):
 
     def __init__(
         self,
-        eta: float = 0.1,
+        eta: float = 0.01,
         *,
         sensitive: Sensitive = None,
         l2: float = 1.0,

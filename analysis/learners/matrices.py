@@ -6,6 +6,8 @@ hundreds of times, so the design is built once and handed straight to the learne
 """
 
 from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -14,12 +16,12 @@ from scipy.special import expit
 
 from analysis.comparisons import Displays
 from analysis.errors import NotEstimableError
+from analysis.learners.design import design_matrix
 from analysis.learners.logistic import (
     LogisticBaseline,
     LogisticLearner,
     PrejudiceRemover,
     UnfairnessHater,
-    design_matrix,
 )
 from analysis.learners.naive_bayes import (
     Category,
@@ -31,9 +33,10 @@ from analysis.learners.objective import Sample
 from analysis.learners.pairs import Sides
 
 MAX_ITEMS = 500
-LEARNERS = {
+LEARNERS: dict[str, Callable[..., Any]] = {
     "pr": PrejudiceRemover,
-    "uh": UnfairnessHater,
+    # At its default η of 0.01 it could not be told from its control, lr.
+    "uh": partial(UnfairnessHater, 0.1),
     "cv2nb": TwoNaiveBayes,
     "lr": LogisticBaseline,
     "nb": NaiveBayesBaseline,

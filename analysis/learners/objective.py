@@ -7,14 +7,14 @@ states its derivatives in z and `Objective` carries them over to w.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 from scipy import sparse
 
-Matrix = np.ndarray | sparse.csr_array
+Matrix: TypeAlias = np.ndarray | sparse.csr_array
 
-_CELLS_PER_BLOCK = 2**16
+_CELLS_PER_BLOCK = 2**17
 
 
 @dataclass(frozen=True)
@@ -119,15 +119,18 @@ class Objective:
 
 
 def _weighted_gram(design: Matrix, weight: np.ndarray) -> np.ndarray:
-    """Xᵀ·diag(weight)·X, without a second copy of X."""
+    """Xᵀ·diag(weight)·X."""
     rows, columns = design.shape
+    # Dense products are so much faster that sparsity pays only below one entry in twenty.
+    if sparse.issparse(design) and 20 * design.size < rows * columns:
+        return (design.T @ (design * weight[:, None])).toarray()
     gram = np.zeros((columns, columns))
-    # Dense products are so much faster that sparsity pays only below one entry in twelve.
-    very_sparse = sparse.issparse(design) and 12 * design.size < rows * columns
-    step = _CELLS_PER_BLOCK if very_sparse else max(_CELLS_PER_BLOCK // columns, 512)
+    step = max(_CELLS_PER_BLOCK // columns, 1024)
     for start in range(0, rows, step):
-        block, weights = design[start : start + step], weight[start : start + step, None]
-        if sparse.issparse(block) and not very_sparse:
-            block = block.toarray()
-        gram += block.T @ (block * weights)
+        block, weights = design[start : start + step], weight[start : start + step]
+        block = block.copy() if isinstance(block, np.ndarray) else block.toarray()
+        # A matrix times its own transpose takes half the work, hence the roots and the signs.
+        block *= np.sqrt(np.abs(weights))[:, None]
+        negative = block[weights < 0]
+        gram += block.T @ block - 2 * (negative.T @ negative)
     return gram

@@ -36,7 +36,8 @@ class Problem:
     groups: pd.Categorical
     weight: np.ndarray
     fold: np.ndarray
-    rows: pd.DataFrame  # what identifies each row in a file of predictions
+    rows: pd.DataFrame  # what identifies each of the user's rows in a file of predictions
+    merged_into: np.ndarray  # for each of those, the row above that stands for it
     simulated: bool = False
 
 
@@ -89,6 +90,7 @@ def table_problem(
         weight=np.ones(len(y)),
         fold=fold,
         rows=rows,
+        merged_into=np.arange(len(y)),
     )
     return problem, notes
 
@@ -124,15 +126,21 @@ def _response_problem(
     rows = selection.responses[known].iloc[signed.rows["response"]].reset_index(drop=True)
     rows.insert(0, "procedure", comparisons.procedure)
     rows = rows.join(signed.rows[["item", "other"]])
+    fold = deal_folds(comparisons.arm, folds, seed)[signed.groups]
+    # Answers repeat a few hundred displays, and a weight does the work of the repeats.
+    alike = signed.rows.drop(columns="response").assign(y=signed.y, fold=fold)
+    merged_into = alike.groupby(list(alike), observed=True).ngroup().to_numpy()
+    kept = np.unique(merged_into, return_index=True)[1]
     return Problem(
         procedure=comparisons.procedure,
-        for_logistic=Coded(signed.X, signed.sensitive),
-        for_naive_bayes=Coded(categorical.X, categorical.sensitive),
-        y=signed.y == 1,
+        for_logistic=Coded(signed.X[kept], signed.sensitive),
+        for_naive_bayes=Coded(categorical.X.iloc[kept], categorical.sensitive),
+        y=signed.y[kept] == 1,
         classes=[0, 1],
-        groups=groups,
-        weight=signed.sample_weight,
-        fold=deal_folds(comparisons.arm, folds, seed)[signed.groups],
+        groups=groups[kept],
+        weight=np.bincount(merged_into, signed.sample_weight),
+        fold=fold[kept],
+        merged_into=merged_into,
         rows=rows.assign(group=groups, actual=signed.y, weight=signed.sample_weight),
         simulated=selection.simulated,
     )
@@ -196,7 +204,7 @@ def _useless_columns(X: pd.DataFrame, notes: list[str]) -> Iterator[str]:
 
 
 def _fill_numbers(X: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    """Missing numbers become the median beside a flag, so each fit learns for itself what a gap means."""
+    """Missing numbers become the median beside a flag, from which each fit learns their meaning."""
     gappy = [name for name in X.select_dtypes("number") if X[name].hasnans]
     if gappy:
         notes.append(f"Missing numbers in {listed(gappy)} are flagged, and learnt like a category.")

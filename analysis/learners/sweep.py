@@ -53,7 +53,7 @@ class Sweep:
         ]
         return {
             "procedure": self.problem.procedure,
-            "size": len(y),
+            "size": len(self.problem.rows),
             "positive": self.problem.classes[1],
             "rates": rates,
             "favoured": None if favoured is None else str(favoured),
@@ -63,9 +63,10 @@ class Sweep:
 
     def predictions(self) -> pd.DataFrame:
         """Every row's held-out decision and probability of the positive class, by learner."""
-        columns: dict[str, Any] = {"fold": self.problem.fold + 1}
+        rows = self.problem.merged_into
+        columns: dict[str, Any] = {"fold": self.problem.fold[rows] + 1}
         classes = pd.array(self.problem.classes)
-        for candidate, scores in zip(self.candidates, self.log_odds, strict=True):
+        for candidate, scores in zip(self.candidates, self.log_odds[:, rows], strict=True):
             columns[candidate.label] = classes.take((scores > 0).astype(int))
             columns[f"{candidate.label} probability"] = expit(scores).round(6)
         return self.problem.rows.assign(**columns)

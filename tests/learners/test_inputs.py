@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from scipy import sparse
 from sklearn.base import clone
@@ -65,7 +66,7 @@ def test_arrays_and_sparse_matrices_give_the_data_frames_result(applicants, lear
 def test_column_types_and_row_order_do_not_matter(applicants, learner):
     X, y = applicants
     expected = log_odds(learner, X, y)
-    for other in (X.convert_dtypes(), X.astype(object), X.astype({"sex": "category"})):
+    for other in (X.convert_dtypes(), X.astype(object), X.astype({"sex": "category"}), pa.table(X)):
         np.testing.assert_allclose(log_odds(learner, other, y.astype("category")), expected)
     np.testing.assert_allclose(log_odds(learner, X.to_numpy(), y.tolist(), sensitive=-3), expected)
     np.testing.assert_allclose(log_odds(learner, X[::-1], y[::-1])[::-1], expected, atol=1e-6)

@@ -8,7 +8,7 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 import analysis
 from analysis.commands import main
-from analysis.learners import PrejudiceRemover, cv_score
+from analysis.learners import PrejudiceRemover, cv_score, pair_design
 
 ROLES = ["--target", "hired", "--sensitive", "sex"]
 QUICK = ["--method", "pr", "--method", "cv2nb", "--eta", "30"]
@@ -121,6 +121,15 @@ def test_a_response_table_needs_no_options_and_splits_by_participant(table):
     assert results[2]["gap_before"] == pytest.approx(effect)
     gaps = {row["label"]: row["cv_score"] for row in results[2]["rows"]}
     assert gaps["lr"] > effect > 0.1 > abs(gaps["pr eta=100"])
+
+
+def test_comparisons_are_learnt_from_as_the_public_design_has_them(table):
+    responses = analysis.simulate(arms={"per_question": 30})
+    learn(responses, *QUICK, "--predictions", "out.csv")
+    out, design = pd.read_csv("out.csv"), pair_design(responses)
+    learner, folds = PrejudiceRemover(sensitive="cue"), PredefinedSplit(out["fold"])
+    expected = cross_val_predict(learner, design.X, design.y, cv=folds, method="predict_proba")
+    np.testing.assert_allclose(out["pr eta=30 probability"], expected[:, 1], atol=1e-5)
 
 
 def test_without_participants_a_comparison_and_its_mirror_image_share_a_fold(table):

@@ -27,7 +27,7 @@ def test_a_missing_value_is_skipped(applicants):
 
 
 def test_three_groups_are_refused(applicants):
-    with pytest.raises(InputError, match="exactly two groups.*'east', 'north', 'west'"):
+    with pytest.raises(InputError, match=r"exactly two groups.*'east', 'north', 'west'"):
         TwoNaiveBayes(sensitive="region").fit(*applicants)
 
 
