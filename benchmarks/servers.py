@@ -111,6 +111,7 @@ class Postgres:
         self._user = "nobody" if os.name == "posix" and os.geteuid() == 0 else None
         self._durable = durable
         self.port = free_port()
+        self._url = f"postgres://postgres@127.0.0.1:{self.port}"
 
     @staticmethod
     def find() -> Path | None:
@@ -146,10 +147,16 @@ class Postgres:
         self._run("pg_ctl", "stop", "--mode=immediate")
 
     def new_database(self) -> str:
-        name, server = f"study_{secrets.token_hex(6)}", f"postgres://postgres@127.0.0.1:{self.port}"
-        with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
-        return f"{server}/{name}"
+        name = f"study_{secrets.token_hex(6)}"
+        self._execute(f"CREATE DATABASE {name}")
+        return f"{self._url}/{name}"
+
+    def drop_database(self, url: str) -> None:
+        self._execute(f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")
+
+    def _execute(self, statement: str) -> None:
+        with psycopg.connect(f"{self._url}/postgres", autocommit=True) as connection:
+            connection.execute(statement)
 
     def _run(self, program: str, *arguments: str) -> None:
         command = [self._programs / program, *arguments, "-D", self._folder / "data"]

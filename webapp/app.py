@@ -14,7 +14,6 @@ from webapp.assets import compress, serve_static_files
 from webapp.collecting.refusal import RefusedError
 from webapp.hosting import Site
 from webapp.participant import api, page
-from webapp.participant.limits import CONSENTS_PER_MINUTE, RateLimit
 from webapp.storage.database import first_line
 from webapp.storage.schema import studies
 
@@ -33,7 +32,7 @@ def create_app(site: Site, public_url: str | None = None) -> Flask:
     """Serve studies that are already registered. `public_url` is the address of a proxy."""
     app = Flask("webapp", static_folder=None)
     app.config.update(PUBLIC_URL=public_url, MAX_CONTENT_LENGTH=MAX_UPLOAD_BYTES)
-    app.extensions.update(site=site, consent_limit=RateLimit(CONSENTS_PER_MINUTE))
+    app.extensions["site"] = site
     serve_static_files(app)
     app.register_blueprint(page.blueprint)
     app.register_blueprint(api.blueprint)

@@ -12,9 +12,11 @@ from wsgiref.types import WSGIApplication
 
 import analysis
 from webapp.design.loading import HostedStudy
-from webapp.storage.database import POOL_SIZE, Database
+from webapp.storage.database import Database
 
 SHUTDOWN_SECONDS = 10
+# A thread waits for each answer's commit, so this is how many answers can share one.
+THREADS = 32
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,7 @@ def run_server(
         http=HTTPModes.http1,
         websockets=False,
         workers=workers,
-        blocking_threads=POOL_SIZE,
+        blocking_threads=THREADS,
         backlog=4096,
         backpressure=4096,
         respawn_failed_workers=True,

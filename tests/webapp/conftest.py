@@ -55,7 +55,10 @@ def postgres():
 def database_url(request, tmp_path):
     if request.param == "sqlite":
         return f"sqlite:///{tmp_path / 'pairbias.sqlite'}"
-    return request.getfixturevalue("postgres").new_database()
+    postgres = request.getfixturevalue("postgres")
+    url = postgres.new_database()
+    request.addfinalizer(lambda: postgres.drop_database(url))
+    return url
 
 
 @pytest.fixture

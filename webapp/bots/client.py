@@ -18,7 +18,7 @@ class Client:
         try:
             parts = urlsplit(link if "://" in link else f"http://{link}")
             kind = {"http": HTTPConnection, "https": HTTPSConnection}[parts.scheme]
-            self._connection = kind(parts.hostname or "", parts.port, timeout=max(patience, 1))
+            self._connection = kind(parts.hostname or "", parts.port, timeout=max(patience, 10))
         except (KeyError, ValueError, HTTPException) as error:
             raise analysis.InputError(
                 f"{link} is not a web address. Give the link that `webapp serve` printed."

@@ -1,16 +1,16 @@
 """Storing answers: in order, once, and durably before anyone is told so."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import Any, Literal, Self, TypedDict
+from typing import Any, Literal, NamedTuple, Self, TypedDict
 
 from pydantic import Field, model_validator
 from sqlalchemy import Connection, bindparam, insert, select, update
 
 from webapp.collecting.refusal import RefusedError
-from webapp.collecting.sessions import ending_for, require_holder, token_digest
+from webapp.collecting.sessions import ending_for, require_holder
 from webapp.design.fields import Section
 from webapp.design.study import MAX_QUESTIONS, Side, Study
-from webapp.storage.database import Database
 from webapp.storage.schema import answers, participants, tokens, trials
 
 MAX_BATCH = 200
@@ -40,57 +40,77 @@ class Receipt(TypedDict):
     ending: dict[str, Any] | None
 
 
-# Moves a participant on if they are exactly where the batch begins. That one statement checks the
-# token and the order, renews the lease, and locks out a second copy of the same request.
-_ADVANCE = (
-    update(participants)
-    .where(
-        participants.c.id
-        == select(tokens.c.participant)
-        .where(tokens.c.digest == bindparam("digest"))
-        .scalar_subquery(),
-        participants.c.answered == bindparam("before"),
-    )
-    .values(answered=bindparam("after"), seen_at=bindparam("now"))
-    .returning(participants.c.id)
+class Submission(NamedTuple):
+    study: Study
+    digest: str
+    answers: list[Answer]
+
+
+# The lock keeps another instance from storing a second copy of the same request. Taken in the
+# order of ids, it cannot deadlock.
+_PLACES = (
+    select(tokens.c.digest, participants.c.id, participants.c.answered)
+    .join_from(tokens, participants)
+    .where(tokens.c.digest.in_(bindparam("digests", expanding=True)))
+    .order_by(participants.c.id)
+    .with_for_update(of=participants, key_share=True)
 )
 _STORE = insert(answers)
+_UPDATE = update(participants).where(participants.c.id == bindparam("participant"))
 _CHECKS_PASSED = (
     select(answers.c.side == trials.c.instructed)
     .join_from(answers, trials)
     .where(trials.c.participant == bindparam("participant"), trials.c.instructed.is_not(None))
 )
-_SETTLE = update(participants).where(participants.c.id == bindparam("participant"))
 
 
-def store_answers(database: Database, study: Study, token: str, batch: Batch) -> Receipt:
-    if batch.answers[-1].trial > study.questions:
-        raise RefusedError("malformed", f"The plan has {study.questions} trials.")
-    with database.writing() as connection:
-        return _store(connection, study, token_digest(study, token), batch.answers)
+def store_answers(
+    connection: Connection, submissions: Sequence[Submission]
+) -> list[Receipt | RefusedError]:
+    """Store what is new in several requests, within one transaction."""
+    places = connection.execute(_PLACES, {"digests": [each.digest for each in submissions]}).all()
+    owners = {digest: participant for digest, participant, _ in places}
+    answered = {participant: count for _, participant, count in places}
 
+    now = datetime.now(UTC)
+    rows: list[dict[str, Any]] = []
+    refusals, unsettled = {}, {}
+    for index, (study, digest, given) in enumerate(submissions):
+        if (participant := owners.get(digest)) is None:
+            refusals[index] = RefusedError("unknown_token")
+        elif given[-1].trial > study.questions:
+            refusals[index] = RefusedError("malformed", f"The plan has {study.questions} trials.")
+        elif given[0].trial > answered[participant] + 1:
+            refusals[index] = RefusedError("out_of_order")
+        else:
+            # Repeats are passed over, so the first answer stands.
+            for answer in given[answered[participant] + 1 - given[0].trial :]:
+                rows.append({"participant": participant, "answered_at": now, **vars(answer)})
+                answered[participant] = answer.trial
+                if answer.trial == study.questions or answer.trial in study.check_trials:
+                    unsettled[participant] = study
 
-def _store(connection: Connection, study: Study, digest: str, given: list[Answer]) -> Receipt:
-    before, after, now = given[0].trial - 1, given[-1].trial, datetime.now(UTC)
-    participant = connection.scalar(
-        _ADVANCE, {"digest": digest, "before": before, "after": after, "now": now}
-    )
-    if participant is None:
-        holder = require_holder(connection, digest)
-        if holder.answered < before:
-            raise RefusedError("out_of_order")
-        if holder.answered < after:  # part of it is a repeat, and the first answers stand
-            return _store(connection, study, digest, given[holder.answered - before :])
-        return Receipt(answered=holder.answered, ending=ending_for(study, holder))
-
-    connection.execute(
-        _STORE, [{"participant": participant, "answered_at": now, **vars(each)} for each in given]
-    )
-    finished = after == study.questions
-    if finished or any(before < trial <= after for trial in study.check_trials):
+    if rows:
+        connection.execute(_STORE, rows)
+        moved = {row["participant"] for row in rows}
+        connection.execute(
+            _UPDATE,
+            [{"participant": one, "answered": answered[one], "seen_at": now} for one in moved],
+        )
+    for participant, study in unsettled.items():
+        finished = answered[participant] == study.questions
         _settle(connection, study, participant, now if finished else None)
+    return [
+        refusals.get(index) or _receipt(connection, each, answered[owners[each.digest]])
+        for index, each in enumerate(submissions)
+    ]
+
+
+def _receipt(connection: Connection, submission: Submission, answered: int) -> Receipt:
+    study, digest, _ = submission
+    finished = answered == study.questions
     ending = ending_for(study, require_holder(connection, digest)) if finished else None
-    return Receipt(answered=after, ending=ending)
+    return Receipt(answered=answered, ending=ending)
 
 
 def _settle(
@@ -100,7 +120,7 @@ def _settle(
     passed = connection.scalars(_CHECKS_PASSED, {"participant": participant}).all()
     failed = len(passed) - sum(passed)
     connection.execute(
-        _SETTLE,
+        _UPDATE,
         {
             "participant": participant,
             "checks_left": len(study.attention_checks) - len(passed),

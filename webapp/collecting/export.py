@@ -2,6 +2,7 @@
 
 import codecs
 import re
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
@@ -66,11 +67,14 @@ def export_csv(database: Database, study_name: str | None) -> Iterator[bytes]:
     page = {"study": study.name, "after": 0, "count": ROWS_PER_CHUNK // study.questions}
     with database.reading() as connection:
         while people := connection.execute(_NEXT_PARTICIPANTS, page).all():
+            started = time.monotonic()
             ids = [person.id for person in people]
             if rows := connection.execute(_THEIR_ANSWERS, {"ids": ids}).all():
                 cells = _cells(people, rows)
                 columns = (cells[column.name] for column in analysis.RESPONSE_COLUMNS)
-                yield "\n".join(map(",".join, zip(*columns, strict=True))).encode() + b"\n"
+                chunk = "\n".join(map(",".join, zip(*columns, strict=True))).encode() + b"\n"
+                database.give_way(started)
+                yield chunk
             page["after"] = ids[-1]
 
 

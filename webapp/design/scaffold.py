@@ -65,8 +65,8 @@ def draft_from_pictures(folder: Path) -> Draft:
 def _find_pictures(folder: Path) -> tuple[list[Path], list[Path]]:
     """The pictures under a folder, with 2 before 10, and the other files that people can see."""
 
-    def natural(file: Path) -> list[str]:
-        return [part.zfill(20) for part in re.split(r"(\d+)", file.as_posix().casefold())]
+    def natural(file: Path) -> str:
+        return re.sub(r"\d+", lambda digits: digits[0].zfill(20), file.as_posix().casefold())
 
     visible = [
         file

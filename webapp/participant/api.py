@@ -3,12 +3,12 @@
 import re
 from typing import Any, TypeVar
 
-from flask import Blueprint, abort, current_app, request
+from flask import Blueprint, abort, request
 from pydantic import ValidationError
 from werkzeug.exceptions import HTTPException
 
 from webapp.collecting import sessions
-from webapp.collecting.answers import Batch, Receipt, store_answers
+from webapp.collecting.answers import Batch, Receipt, Submission
 from webapp.collecting.enrolment import Consent, enrol
 from webapp.collecting.refusal import RefusedError
 from webapp.design.fields import Section
@@ -27,7 +27,7 @@ def consent(name: str) -> sessions.Session:
     hosted, given, token = site.hosted(name), _body(Consent), _token()
     if given.simulated:
         _require_bots_allowed()
-    elif not current_app.extensions["consent_limit"].allows(request.remote_addr):
+    elif not site.consent_limit.allows(request.remote_addr):
         raise RefusedError("too_many")
     enrol(site.database, hosted, token, given)
     return sessions.resume(site.database, hosted.study, token)
@@ -43,7 +43,8 @@ def session(name: str) -> sessions.Session:
 def answers(name: str) -> Receipt:
     site = current_site()
     study, batch = site.hosted(name).study, _body(Batch)
-    return store_answers(site.database, study, _token(), batch)
+    digest = sessions.token_digest(study, _token())
+    return site.answers.submit(Submission(study, digest, batch.answers))
 
 
 @blueprint.post("/withdrawal")

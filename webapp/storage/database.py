@@ -1,6 +1,8 @@
 """SQLite and PostgreSQL behind two kinds of transaction: a snapshot and a durable write."""
 
+import math
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
@@ -35,6 +37,7 @@ class Database:
         self._turn: AbstractContextManager[Any] = (
             threading.Lock() if self.is_sqlite else nullcontext()
         )
+        self._last_commit = -math.inf
 
     def __str__(self) -> str:
         return str(self.path or self._url.set(drivername="postgresql", query={}))
@@ -55,6 +58,17 @@ class Database:
             if self.is_sqlite:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
+        self._last_commit = time.monotonic()
+
+    def give_way(self, working_since: float) -> None:
+        """Pause a long read while this process is busy writing, since they share one interpreter.
+
+        The pause is at most three times the work before it, so the read always goes on.
+        """
+        since, now = working_since, time.monotonic()
+        until = now + 3 * (now - working_since)
+        while self._last_commit >= since and (since := time.monotonic()) < until:
+            time.sleep(0.01)
 
     def insert(self, table: Table) -> sqlite.Insert | postgresql.Insert:
         """An INSERT that takes `on_conflict_do_nothing` and `on_conflict_do_update`."""

@@ -1,0 +1,113 @@
+import json
+import socket
+import subprocess
+import sys
+import time
+from urllib.request import urlopen
+
+import pytest
+
+import analysis
+from benchmarks.servers import free_port
+
+
+def test_help_loads_nothing_heavy():
+    script = "import sys, webapp.commands; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert {"flask", "sqlalchemy", "pydantic", "numpy", "pandas"}.isdisjoint(loaded)
+
+
+def test_serve_prints_its_links_and_the_password_only_once(serve, write_study, database_url):
+    prolific = {"preset": "prolific", "completed": {"code": "DONE"}}
+    server = serve("sushi", write_study(recruiter=prolific), options=["--workers", "2"])
+    assert f"Participants: {server.url}/s/sushi/\n" in server.output
+    assert f"{server.url}/s/fruit/?PROLIFIC_PID={{{{%PROLIFIC_PID%}}}}&" in server.output
+    assert f"Researcher:   {server.url}/researcher/\n" in server.output
+    urlopen(f"{server.url}/s/fruit/?PROLIFIC_PID=worker77").close()
+    assert server.stop() == 0
+    server.start()
+    assert server.output.count("Password:") == 1
+    assert "worker77" not in server.output
+
+
+def test_a_second_server_cannot_share_the_port(serve, webapp, tmp_path):
+    result = webapp("serve", "--port", serve().port)
+    assert result.exit_code == 2
+    assert "--port" in result.stderr
+    assert not (tmp_path / "instance").exists()
+
+
+def test_a_request_under_way_is_finished_at_shutdown(serve):
+    server = serve()
+    with socket.create_connection(("127.0.0.1", server.port)) as connection:
+        connection.sendall(
+            b"POST /s/sushi/consent HTTP/1.1\r\nHost: x\r\nContent-Type: application/json\r\n"
+            b"Authorization: Bearer " + b"t" * 32 + b"\r\nContent-Length: 2\r\n"
+            b"Expect: 100-continue\r\n\r\n"
+        )
+        assert b" 100 " in connection.recv(100)
+        server.process.terminate()
+        time.sleep(0.3)
+        connection.sendall(b"{}")
+        assert b" 200 " in connection.recv(100)
+    assert server.stop() == 0
+
+
+def test_bots_complete_pass_and_repeat_their_choices(serve, webapp, database_url, exported):
+    server = serve(options=["--allow-bots"])
+    runs = [
+        json.loads(webapp("bots", url, "--participants", 5, "--json").stdout)
+        for url in (server.url, f"{server.url}/s/sushi/?lang=ja")
+    ]
+    assert [run["completed"] for run in runs] == [5, 5]
+    rows = exported()
+    stored = [[row["participant"], int(row["trial"]), row["chosen"]] for row in rows]
+    assert sorted(stored) == sorted(runs[0]["acknowledged"] + runs[1]["acknowledged"])
+    assert [row["chosen"] for row in rows[:250]] == [row["chosen"] for row in rows[250:]]
+    assert {(r["completed"], r["passed_attention"], r["simulated"]) for r in rows} == {
+        ("true",) * 3
+    }
+
+
+def test_bots_say_why_they_stopped(serve, webapp):
+    server = serve()
+    assert "--allow-bots" in webapp("bots", server.url).stderr
+    assert "no study at" in webapp("bots", f"{server.url}/s/other/").stderr
+    result = webapp("bots", f"127.0.0.1:{free_port()}", "--patience", 0.2, "--json")
+    assert "Gave up after 0.2 seconds" in result.stderr
+    assert json.loads(result.stdout)["acknowledged"] == []
+
+
+def test_status_reports_each_arm_and_the_state(make_app, write_study, join, webapp, database_url):
+    app = make_app(write_study(quota=10))
+    people = [join(app) for _ in range(5)]
+    for person, fail in zip(people, [0, 0, 0, 1], strict=False):
+        person.answer(fail=fail)
+    people[0].withdraw()
+    join(app, simulated=True).answer()
+    assert webapp("pause", "--database", database_url).stdout == "fruit is paused.\n"
+    (study,) = json.loads(webapp("status", "--json", "--database", database_url).stdout)["studies"]
+    assert (study["state"], study["consented"], study["usable"]) == ("paused", 5, 2)
+    assert study["failure_rate"] == pytest.approx(1 / 3)
+    assert (study["withdrawal_rate"], study["bots"]["usable"]) == (0.25, 1)
+    assert sum(arm["under_way"] for arm in study["arms"]) == 1
+    assert "5 consented, 2 usable" in webapp("status", "--database", database_url).stdout
+
+
+def test_check_warns_of_a_change_that_serve_would_refuse(
+    make_app, write_study, join, webapp, database_url
+):
+    join(make_app(write_study()))
+    assert webapp("check", write_study(quota=9), "--database", database_url).exit_code == 0
+    result = webapp("check", write_study(questions=9), "--database", database_url)
+    assert "assigned: questions" in result.stderr
+
+
+def test_the_demo_leaves_an_export_and_a_report(webapp, tmp_path, monkeypatch):
+    monkeypatch.setenv("DATABASE_URL", "sqlite:///real.sqlite")
+    assert webapp("demo", "--participants", 60).exit_code == 0
+    assert [file.name for file in tmp_path.iterdir()] == ["demo"]
+    assert "simulated" in (tmp_path / "demo" / "report.html").read_text(encoding="utf-8").lower()
+    effects = analysis.estimate_effects(analysis.read_responses(tmp_path / "demo/responses.csv"))
+    (badge,) = effects.query("cue == 'bandwagon'")["estimate"]
+    assert badge == pytest.approx(0.3451, abs=0.15)

@@ -1,0 +1,129 @@
+import itertools
+from pathlib import Path
+from random import Random
+
+import numpy as np
+import pytest
+
+from analysis import InputError
+from webapp.design.loading import load_studies, load_study
+from webapp.design.plan import draw_plan
+from webapp.design.recruiters import Ending, Recruiter
+from webapp.design.study import Arm, Emphasis, Item, Study
+
+
+def mistakes(path):
+    with pytest.raises(InputError) as raised:
+        load_study(path)
+    return dict(line.strip().split(": ", 1) for line in str(raised.value).splitlines()[1:])
+
+
+def test_every_mistake_is_reported_at_once_by_key(write_study, tmp_path, webapp):
+    (tmp_path / "Pear.svg").write_text("<svg/>")
+    (tmp_path / "plum.png").write_text("not a picture")
+    path = write_study(
+        languages=["en", "ja"],
+        title={"en": "Fruit"},
+        debrief=None,
+        qouta=5,
+        questions=2,
+        lease_minutes="15",
+        emphasis={"lable": "Popular", "scale": 9},
+        recruiter={"completed": {"redirect": "javascript:alert(1)", "kode": "X"}},
+        arms=[
+            {"procedure": "random", "name": "a", "sides": "randon", "repeat_pairs": "freely"},
+            {"procedure": "fixed", "name": "a", "sides": "popular_left"},
+        ],
+        items=[
+            {"id": "pear", "label": "Pear", "picture": "peer.svg"},
+            {"id": "Pear", "label": " ", "picture": "plum.png"},
+        ],
+    )
+    expected = {
+        "title": "no text in ja",
+        "debrief": "required",
+        "qouta": "Did you mean 'quota'?",
+        "questions": "leaves no comparison",
+        "lease_minutes": "without quotes",
+        "emphasis.lable": "Did you mean 'label'?",
+        "emphasis.scale": "less than or equal to 2",
+        "recruiter.completed.redirect": "https://",
+        "recruiter.completed.kode": "Did you mean 'code'?",
+        "arms[1].sides": "Did you mean 'random'?",
+        "arms[1].repeat_pairs": "top of the file",
+        "arms[2].name": "used above",
+        "arms": "position cannot be told from preference",
+        "items[1].picture": "Did you mean 'Pear.svg'?",
+        "items[2].id": "used above",
+        "items[2].label": "empty",
+        "items[2].picture": "not a picture",
+    }
+    found = mistakes(path)
+    assert found.keys() == expected.keys()
+    assert [key for key, words in expected.items() if words not in found[key]] == []
+    assert webapp("check", path).exit_code == 2
+
+
+def test_a_design_passes_exactly_when_its_effects_can_be_estimated(write_study):
+    """The reference is the rank of the design matrix that the plans of one pair give."""
+    items = [{"id": name, "label": name} for name in "ab"]
+    study = load_study(write_study(items=items, questions=100, attention_checks=[])).study
+    kinds = [
+        {"sides": sides, "badge": badge}
+        for sides in ("random", "popular_left", "popular_right")
+        for badge in ("none", "random", "popular", "unpopular")
+    ]
+    for pair in itertools.combinations_with_replacement(kinds, 2):
+        arms = [{"procedure": "p", "name": str(n), **kind} for n, kind in enumerate(pair)]
+        plans = [trial for arm in arms for trial in draw_plan(study, Arm(**arm), Random(0))]
+        sign = {"a": 1, "b": -1, None: 0}
+        matrix = np.array([[1, sign[t["left"]], sign[t["emphasized"]]] for t in plans])
+        badges = set(matrix[:, 2]) - {0}
+        # The badge's effect compares the same pair with the badge on one item and on the other.
+        estimable = np.linalg.matrix_rank(matrix) == 2 + bool(badges) and len(badges) != 1
+        path = write_study(items=items, arms=arms)
+        assert load_study(path) if estimable else "cannot be told" in mistakes(path)["arms"]
+
+
+@pytest.mark.parametrize(
+    ("changes", "key", "words"),
+    [
+        ({"emphasis": None}, "emphasis", "nobody could see"),
+        ({"format": 2}, "format", "not one of 1"),
+        ({"name": "My Study"}, "name", "link"),
+        ({"items": "apple"}, "items", "list"),
+        ({"languages": "en"}, "languages", "list"),
+        ({"recruiter": {"preset": "prolific"}}, "recruiter", "Copy the code"),
+        ({"recruiter": {"preset": "Prolific"}}, "recruiter.preset", "Did you mean 'prolific'"),
+        ({"recruiter": {"preset": "sona"}}, "recruiter", "completion URL"),
+        ({"recruiter": {"declined": {}}}, "recruiter", "nothing is stored"),
+        ({"recruiter": {"completed": {"redirect": "https://a.example/{id}"}}}, "recruiter", "{id}"),
+    ],
+)
+def test_a_mistake_names_its_remedy(write_study, changes, key, words):
+    assert words in mistakes(write_study(**changes))[key]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp932"])
+def test_a_file_saved_by_a_windows_editor_is_the_same_study(write_study, encoding):
+    path = write_study(question="どちらの果物が好きですか？")
+    clean = load_study(path)
+    path.write_text(path.read_text(encoding="utf-8"), encoding=encoding, newline="\r\n")
+    assert load_study(path).design_digest == clean.design_digest
+
+
+def test_bad_toml_is_named_by_line(tmp_path):
+    (tmp_path / "study.toml").write_text("format = 1\nname = “fruit”\n", encoding="utf-8")
+    with pytest.raises(InputError, match=r"line 2.*straight double quotes"):
+        load_study(tmp_path)
+
+
+def test_two_studies_cannot_share_a_name(write_study):
+    with pytest.raises(InputError, match="Two studies"):
+        load_studies([str(write_study())] * 2)
+
+
+@pytest.mark.parametrize("section", [Study, Item, Emphasis, Arm, Recruiter, Ending])
+def test_the_manual_documents_every_key(section):
+    manual = (Path(__file__).parents[2] / "docs" / "studies.md").read_text(encoding="utf-8")
+    assert [key for key in section.model_fields if f"| `{key}` |" not in manual] == []
