@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from tqdm import tqdm
 
 from analysis.errors import InputError
-from analysis.report import figures, prose
+from analysis.report import panels, prose
 from analysis.report.exhibits import Chart, Section, Table
 from analysis.report.latex import to_latex
 from analysis.report.results import Results
@@ -47,7 +47,7 @@ def _page(results: Results, sections: list[Section]) -> str:
     pictures = {}
     for chart in tqdm(charts, "Drawing", unit="figure", delay=2, disable=None, leave=False):
         with figure_style():
-            drawn = [render(chart.draw(width), "svg") for width in (figures.WIDE, figures.NARROW)]
+            drawn = [render(chart.draw(width), "svg") for width in (panels.WIDE, panels.NARROW)]
         pictures[chart.name] = [base64.b64encode(svg).decode() for svg in drawn]
     templates = Environment(
         loader=PackageLoader("analysis.report"),
@@ -58,6 +58,7 @@ def _page(results: Results, sections: list[Section]) -> str:
     )
     return templates.get_template("report.html").render(
         results=results,
+        design=prose.design(results),
         findings=prose.findings(results),
         methods=prose.methods(results),
         sections=sections,
@@ -77,11 +78,12 @@ def _export(results: Results, sections: list[Section], folder: Path) -> None:
             (folder / f"{each.name}.tex").write_text(to_latex(each, simulated), encoding="utf-8")
             continue
         with figure_style():
-            figure = each.draw(figures.WIDE)
+            figure = each.draw(panels.WIDE)
             if simulated:  # away from the page, nothing else would say so
-                figures.label_as_simulated(figure)
+                panels.label_as_simulated(figure)
         for extension in FORMATS:
             save_figure(figure, folder / f"{each.name}.{extension}")
+            figure.set_layout_engine("none")  # the first format's layout serves the others
 
 
 def _protect_inputs(

@@ -8,6 +8,7 @@ import pandas as pd
 from analysis.comparisons import SOLE_PROCEDURE
 from analysis.report import figures
 from analysis.report.exhibits import Chart
+from analysis.report.panels import MOST_NAMED
 from analysis.report.results import Results
 from analysis.report.tables import CUES
 
@@ -58,13 +59,13 @@ def ranking(results: Results) -> Chart | None:
         )
         for name, table in tables.items()
     }
-    legend = (f"{results.preferences.method}, 95% interval", "The same in the ordering procedure")
+    legend = (f"Method: {results.preferences.method}, with 95% interval", f"The same in {shown}")
     return Chart(
         "ranking",
         "The ranking" + " without the cue" * (results.preferences.method != "raw"),
         "Each item's mean chance of being preferred to another item."
         + f" Items are in the order of {shown}, whose values the diamonds repeat."
-        * (len(panels) > 1 and len(results.order) <= figures.MOST_NAMED),
+        * (len(panels) > 1 and len(results.order) <= MOST_NAMED),
         partial(figures.intervals, panels, axis=SCORE_AXIS, centre=0.5, legend=legend),
     )
 
@@ -89,7 +90,7 @@ def distances(results: Results) -> Chart | None:
     table, reference = results.stability.distances, results.stability.reference
     if table["distance"].isna().all():
         return None
-    panels = {str(name): rows for name, rows in table.groupby("procedure", sort=False)}
+    panels = {_title(str(name)): rows for name, rows in table.groupby("procedure", sort=False)}
     return Chart(
         "distances",
         f"Distances from {reference}, against their noise floors",
@@ -99,12 +100,14 @@ def distances(results: Results) -> Chart | None:
     )
 
 
-def paper_figure_3(results: Results) -> Chart:
+def paper_figure_3(results: Results) -> Chart | None:
+    if results.effects.effects["estimate"].isna().all():
+        return None
     panels = {title: table["pooled"] for title, table in _item_effects(results).items()}
     return Chart(
         "paper-figure-3",
         "Figure 3: The cue's effect on each item, in each procedure",
-        "Pooled effects. As in the paper, each panel has its own scale.",
+        "Pooled effects. Each panel has its own scale, since a badge can act far more strongly.",
         partial(figures.bars, panels, axis="Pooled effect", same_scale=False),
     )
 
@@ -123,8 +126,11 @@ def paper_figure_4(results: Results) -> Chart | None:
 
 
 def _title(procedure: str, cue: str | None = None) -> str:
-    parts = [procedure] * (procedure != SOLE_PROCEDURE) + ([CUES[cue]] if cue else [])
-    return "\n".join(parts)
+    """Two lines at most. A lone procedure with no name of its own goes unnamed."""
+    name = "" if procedure == SOLE_PROCEDURE else procedure.replace("\n", " ")
+    if cue is None:
+        return name
+    return CUES[cue].capitalize() + f"\nin {name}" * bool(name)
 
 
 def _by_procedure(table: pd.DataFrame, results: Results) -> dict[str, pd.DataFrame]:

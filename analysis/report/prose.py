@@ -21,6 +21,18 @@ HOW = {
 }
 
 
+def design(results: Results) -> str:
+    """What a reader who has not seen the study needs in order to follow the findings."""
+    procedures = results.selection.procedures
+    opening = "Each comparison is a choice between two items shown side by side"
+    if any(each.displays.badge.any() for each in procedures.values()):
+        opening += ", one of which may carry a badge"
+    if len(procedures) == 1:
+        return f"{opening}."
+    sizes = _listed(f"{name} ({len(each):,} comparisons)" for name, each in procedures.items())
+    return f"{opening}. They were collected in {len(procedures)} ways, called procedures: {sizes}."
+
+
 def findings(results: Results) -> dict[str, list[str]]:
     """Sentences under their headings. The warnings come first."""
     groups = {
@@ -35,11 +47,12 @@ def findings(results: Results) -> dict[str, list[str]]:
 
 def _effects(results: Results) -> list[str]:
     table = results.effects.effects
+    sentences = results.effects.findings
     if table["ci_low"].notna().all():
-        return results.effects.findings
+        return sentences
     told = {*results.selection.notes, *results.effects.warnings}
     causes = [note for note in table.attrs["notes"] if note not in told]
-    return [*results.effects.findings, *causes]
+    return [*sentences[: len(table)], *causes, *sentences[len(table) :]]
 
 
 def _preferences(results: Results) -> list[str]:
@@ -70,6 +83,9 @@ def _preferences(results: Results) -> list[str]:
         sentences[0] += f" Within the uncertainty, {names} could also be first."
     elif ranking["rank_low"].isna().all():
         sentences[0] += " There are too few participants to say how sure that is."
+    if unranked := list(results.ranking["item"][results.ranking["score"].isna()]):
+        names = _listed([f"‘{item}’" for item in unranked], most=3)
+        sentences.append(f"The ranking leaves out {names}; the notes under Preferences say why.")
     return sentences + [
         f"{'' if name == SOLE_PROCEDURE else f'In {name}: '}{estimate.mechanism}"
         for name, estimate in results.preferences.estimates.items()
@@ -83,7 +99,7 @@ def _stability(results: Results) -> list[str]:
     for procedure, table in stability.distances.groupby("procedure", sort=False):
         by_method = table.set_index("method")
         sentence = (
-            f"Between {procedure} and {stability.reference}, by the method {method}: "
+            f"Between {procedure} and {stability.reference}, by the ‘{method}’ method: "
             f"{by_method['verdict'][method]}"
         )
         others = by_method["p_value"].drop(method).dropna()
@@ -155,7 +171,8 @@ def _software(results: Results) -> str:
 
 
 def _listed(names: Iterable[str], most: int = 10) -> str:
-    *first, last = names = list(names)
+    names = list(names)
+    *first, last = names
     if len(names) > most:
         first, last = names[: most - 1], f"{len(names) - most + 1:,} others"
     return f"{', '.join(first)} and {last}" if first else last

@@ -47,8 +47,8 @@ def _preferences(results: Results) -> Section:
         "preferences",
         "Preferences",
         [
-            f"These come from the method {method}: {METHODS[method]}. Each procedure is fitted on "
-            "its own answers alone."
+            f"These come from the ‘{method}’ method: {METHODS[method]}. Each procedure is fitted "
+            "on its own answers alone."
         ],
         [
             charts.ranking(results),
@@ -66,8 +66,10 @@ def _stability(results: Results) -> Section:
     told |= {note for each in stability.debiased.values() for note in each.notes}
     notes = [note for note in stability.notes if note not in told]
     if stability.distances.empty:
-        return Section("stability", "Stability", notes, [])
-    glossary = "; ".join(f"{method}, {METHODS[method]}" for method in stability.debiased)
+        lone = (
+            "Stability compares procedures, and only one has usable answers, so it is not tested."
+        )
+        return Section("stability", "Stability", [lone], [])
     return Section(
         "stability",
         "Stability",
@@ -78,8 +80,8 @@ def _stability(results: Results) -> Section:
             "never agree exactly: the noise floor is the distance to expect from sampling alone. "
             "A method that always said 50% would be perfectly stable, so its skill is shown too."
         ],
-        [charts.distances(results), tables.distances(results)],
-        [f"The methods: {glossary}.", *notes],
+        [charts.distances(results), tables.distances(results), tables.methods(results)],
+        notes,
     )
 
 
@@ -103,6 +105,7 @@ def _quality(results: Results) -> Section:
 
 
 def _as_in_the_paper(results: Results) -> Section:
+    caution = " Where the effect has no estimate above, the pooled figure may be mere preference."
     return Section(
         "paper",
         "As in the paper",
@@ -110,6 +113,8 @@ def _as_in_the_paper(results: Results) -> Section:
             "These data in the tables and figures of Kamishima, Akaho, Baba and Kashima's "
             "stability paper, for comparison with it. They use its pooled effect, which unequal "
             "arms bias, and its stratification, which a strong cue pulls toward one half."
+            + caution
+            * bool(results.effects.effects["estimate"].isna().any())
         ],
         [
             tables.paper_table_1(results),

@@ -54,6 +54,7 @@ _STYLE: dict[Any, Any] = {
     "legend.frameon": False,
     "lines.markersize": 5,
     "figure.constrained_layout.use": True,
+    "figure.constrained_layout.wspace": 0.06,
     "savefig.dpi": 200,
     "pdf.fonttype": 42,  # TrueType, since journals refuse Type 3 fonts
     "svg.fonttype": "none",

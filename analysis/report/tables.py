@@ -1,7 +1,11 @@
 """The report's tables: which columns each shows, and how its numbers are rounded."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import pandas as pd
 
+from analysis.debiasing import METHODS
 from analysis.report.exhibits import Cell, Table
 from analysis.report.results import Results
 from analysis.text_tables import MISSING, p_value
@@ -135,7 +139,7 @@ def distances(results: Results) -> Table:
     table = results.stability.distances
     order = {name: place for place, name in enumerate(results.selection.procedures)}
 
-    def verdict(row: dict) -> str:
+    def verdict(row: Mapping[str, Any]) -> str:
         return row["verdict"].replace(":", ".").partition(".")[0]
 
     return Table(
@@ -152,6 +156,19 @@ def distances(results: Results) -> Table:
             "Detectable": _number("detectable", ".3f"),
             "Skill": _number("held_out_skill", "z.3f"),
         },
+    )
+
+
+def methods(results: Results) -> Table:
+    rows = [(method, METHODS[method]) for method in results.stability.debiased]
+    return Table(
+        "methods",
+        "What each method is",
+        "",
+        pd.DataFrame(rows, columns=["method", "meaning"]),
+        {"Method": _text("method"), "Meaning": _text("meaning")},
+        {},
+        folded=True,
     )
 
 
