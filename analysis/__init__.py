@@ -11,6 +11,7 @@ _HOMES = {
     "read_table": "reading.tables",
     "read_text": "reading.sources",
     "estimate_effects": "effects",
+    "analyse_effects": "effects",
     "assess_quality": "quality",
     "debias": "debiasing.preferences",
     "assess_stability": "stability",

@@ -115,6 +115,7 @@ def select_comparisons(responses: pd.DataFrame, *, keep_excluded: bool = False) 
     items, left, right, badge, won = _code_items(responses, rows)
     procedure, names = _codes(responses, "procedure", SOLE_PROCEDURE)
     arm, arms = _codes(responses, "arm")
+    arms.append("several arms")
     procedure = procedure[rows]
     procedures = {}
     for code in sorted(pd.unique(procedure), key=lambda code: _paper_first(names[code])):
@@ -122,9 +123,15 @@ def select_comparisons(responses: pd.DataFrame, *, keep_excluded: bool = False) 
         row = rows[mine]
         displays, display = _distinct(items, left[mine], right[mine], badge[mine])
         person, people = _dense(participant[row])
-        last_arm = np.zeros(len(people), dtype=np.int32)
-        last_arm[person] = arm[row]
-        person_arm, used_arms = _dense(last_arm)
+        any_arm = np.zeros(len(people), dtype=np.int32)
+        any_arm[person] = arm[row]
+        if len(crossing := np.unique(person[any_arm[person] != arm[row]])):
+            any_arm[crossing] = len(arms) - 1
+            notes.append(
+                f"In {names[code]}, {len(crossing):,} participant ids appear in more than one arm, "
+                "and each is taken as one person. If they are different people, rename them."
+            )
+        person_arm, used_arms = _dense(any_arm)
         procedures[names[code]] = Comparisons(
             procedure=names[code],
             displays=displays,

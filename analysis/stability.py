@@ -19,6 +19,7 @@ from analysis.errors import InputError
 
 LEVEL = 0.05
 POWER = 0.8
+FEW_ANSWERS = 5
 COLUMNS = [
     *("method", "procedure", "distance", "noise_floor", "p_value", "detectable", "pairs"),
     *("held_out_brier", "held_out_skill", "verdict"),
@@ -88,7 +89,13 @@ def _about_the_design(selection: Selection, reference: str) -> list[str]:
     if not others:
         return [f"Stability compares procedures, and only one has usable answers: {reference}."]
     people = selection.procedures[reference].participant
-    return [
+    sparse = [
+        f"In {name} a display typically has fewer than {FEW_ANSWERS} answers. The noise floors of "
+        "raw and stratified then err on the high side, so their tests can miss a difference."
+        for name, data in selection.procedures.items()
+        if np.median(data.totals) < FEW_ANSWERS
+    ]
+    return sparse + [
         f"Some participants are in both {data.procedure} and {reference}. They are resampled "
         "separately, which overstates the noise floor, and the fit is not wholly held out."
         for data in others

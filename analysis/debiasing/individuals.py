@@ -1,15 +1,14 @@
-"""What each person would have answered with no cue, judged from their other answers.
+"""A model of each person's answers, with their tastes integrated out.
 
 Pooled counts can hardly tell following from tastes that spread widely. One person's answers can:
 a follower picks the cued item even against a strong taste. So each person gets correlated normal
-tastes, a normal shift for each cue, and one of three chances of just following the cue:
+tastes, a normal shift for each cue, and a chance π of just following the cue:
 
     Pr[left] = π·[the cue is left] + (1 − π)·(lapse/2 + (1 − lapse)·σ(margin / noise))
 
-The population's parameters maximise the likelihood with the people integrated out.
+People come in four kinds: three differ in π, and the fourth always lapses, which is to click at
+random.
 """
-
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import expit, ndtr, softmax
@@ -17,38 +16,25 @@ from scipy.special import expit, ndtr, softmax
 from analysis.debiasing.pairs import summing
 from analysis.debiasing.population import Fit, density
 from analysis.debiasing.propagation import Belief, Propagation
-from analysis.debiasing.resampling import progress
-from analysis.errors import NotEstimableError
 
 # The logistic distribution as two normals, to within 0.0006 (Monahan and Stefanski, 1992).
 LOGISTIC = ((0.56442, 0.55 / 0.76862), (0.43558, 0.55 / 0.43525))  # weight, deviation; variance 1
-KINDS = 3  # of person: those who hardly ever follow, who sometimes do, and who nearly always do
-MAX_STEPS = 200
-SWEEPS = 2
-TOLERANCE = 0.1  # the length of the last step, in standard errors
-
-
-@dataclass(frozen=True)
-class Counterfactual:
-    outcomes: np.ndarray  # per answer: the chance that it would have been left with no cue
-    influence: np.ndarray  # people by parameters: each person's pull on the estimates
-    doubt: np.ndarray  # the part of the parameters' covariance that only the prior limits
-    win_slopes: np.ndarray  # displays by parameters
-    following: float
-    following_error: float
+ATTENDS = np.array([1.0, 1.0, 1.0, 0.0])[:, None]  # per kind
+# Answers that are all but certain make expectation propagation oscillate.
+LEAST_NOISE, LEAST_LAPSE = 0.04, 0.004
 
 
 class _Layout:
     """The parameters as one vector, each block with the mean and deviation of its normal prior."""
 
     def __init__(self, items: int, cues: int) -> None:
-        blocks = {
+        blocks: dict[str, tuple[list[float], float | list[float]]] = {
             "means": ([0.0] * (items + cues), 2.0),
             "shift_spread": ([-3.0] * cues, 2.0),  # log variance between people
             "taste_share": ([1.0], 2.0),  # logit; the rest of a margin's unit variance is noise
             "lapse": ([-4.5], 1.5),  # logit
             "following": ([-3.5, -0.5, 4.0], [1.2, 1.0, 1.0]),  # logit, per kind
-            "kinds": ([1.0, 0.0, -1.0], 2.0),  # log share
+            "kinds": ([2.0, 0.0, -1.0, -1.0], 2.0),  # log share
         }
         self.centre = np.concatenate([centre for centre, _ in blocks.values()])
         deviations = [np.ones(len(centre)) * deviation for centre, deviation in blocks.values()]
@@ -60,7 +46,7 @@ class _Layout:
         }
 
 
-class _People:
+class Individuals:
     """The model of one procedure's participants, at the current parameters."""
 
     def __init__(self, start: Fit, direction: float) -> None:
@@ -75,9 +61,8 @@ class _People:
         shifts = np.broadcast_to(np.arange(self.items, size), cues.shape)
         entries = np.column_stack([shown.left[display], shown.right[display], shifts])
         signs = np.column_stack([np.ones(len(data)), -np.ones(len(data)), cues])
-        self.beliefs = Propagation(data.person, entries, signs, size, KINDS)
-        self.choice = 2 * data.won - 1
-        self.decided = np.abs(self.choice)  # a tie says nothing here
+        self.beliefs = Propagation(data.person, entries, signs, size, len(ATTENDS))
+        self.choice = 2 * data.won - 1  # 0 for a tie, which says nothing here
         self.followed = shown.cued[display] * direction
         self.per_person = summing(data.person, data.people, np.ones(len(data))).T
 
@@ -88,9 +73,14 @@ class _People:
     def taste_covariance(self) -> np.ndarray:
         return self.shape * expit(self["taste_share"]) / 2
 
+    @property
+    def following(self) -> np.ndarray:
+        return np.append(expit(self["following"]), 0.0)
+
     def considered(self, margin: Belief) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Pr[left] − ½ for an answer that does not just follow, and its two derivatives."""
-        attentive, noise = expit(-self["lapse"]), expit(-self["taste_share"])
+        attentive = expit(-self["lapse"]) * (1 - LEAST_LAPSE)
+        noise = expit(-self["taste_share"]) + LEAST_NOISE
         lean, slope, curvature = (np.zeros_like(margin.mean) for _ in range(3))
         for weight, deviation in LOGISTIC:
             scale = 1 / np.sqrt(margin.variance + noise * deviation**2)
@@ -101,19 +91,18 @@ class _People:
             curvature -= height * z * scale
         return lean, slope, curvature
 
-    def sweep(self) -> None:
+    def sweep(self, damping: float) -> None:
         """Bring the beliefs about each person closer to their fixed point."""
         covariance = np.diag(np.concatenate([np.zeros(self.items), np.exp(self["shift_spread"])]))
         covariance[: self.items, : self.items] = self.taste_covariance
-        self.cavity = self.beliefs.cavities(self["means"], covariance)
-        self.lean, slope, curvature = self.considered(self.cavity)
-        self.follows = expit(self["following"])[:, None] * np.abs(self.followed)
-        self.left = 0.5 + self.follows * self.followed / 2 + (1 - self.follows) * self.lean
-        self.likelihood = 0.5 + self.choice * (self.left - 0.5)
+        cavity = self.beliefs.cavities(self["means"], covariance)
+        self.lean, slope, curvature = (ATTENDS * part for part in self.considered(cavity))
+        self.follows = self.following[:, None] * np.abs(self.followed)
+        toward_left = self.follows * self.followed / 2 + (1 - self.follows) * self.lean
+        self.likelihood = 0.5 + self.choice * toward_left
         self.gain = self.choice * (1 - self.follows) / self.likelihood
-        self.slope = self.gain * slope
-        self.curvature = self.gain * curvature - self.slope**2
-        self.beliefs.absorb(self.slope, self.curvature)
+        slope = self.gain * slope
+        self.beliefs.absorb(slope, self.gain * curvature - slope**2, damping)
 
     def scores(self) -> np.ndarray:
         """Each person's gradient of their log-likelihood, people by parameters."""
@@ -139,9 +128,10 @@ class _People:
             [
                 by_means,
                 excess[:, items:],
-                (1 - share) * excess[:, :items].sum(axis=1) - share * by_noise,
+                (1 - share) * excess[:, :items].sum(axis=1)
+                - share * (1 - share) / (1 - share + LEAST_NOISE) * by_noise,
                 -expit(self["lapse"]) * total(self.gain * self.lean).sum(axis=0),
-                total(toward_cue).T,
+                total(toward_cue)[:-1].T,
                 self.kind.T - softmax(self["kinds"]),
             ]
         )
@@ -159,75 +149,16 @@ class _People:
         """Pr[left] with no cue, per display, for tastes of this mean and covariance."""
         left, right = self.data.displays.left, self.data.displays.right
         variance = covariance[left, left] + covariance[right, right] - 2 * covariance[left, right]
-        return 0.5 + self.considered(Belief(mean[left] - mean[right], variance))[0]
+        attending = softmax(self["kinds"]) @ ATTENDS
+        return 0.5 + attending * self.considered(Belief(mean[left] - mean[right], variance))[0]
 
     def outcomes(self) -> np.ndarray:
         """The chance that each answer would have been left with no cue.
 
-        An answer against the cue's pull stands. One with it is discounted by how much the cue raised
-        its chance, given the person's other answers.
+        An answer against the cue's pull stands. One with it is discounted by how much the cue
+        raised its chance, given the person's other answers.
         """
-        plain = 0.5 + self.considered(self.beliefs.partial_cavities(terms=2))[0]
+        plain = 0.5 + ATTENDS * self.considered(self.beliefs.partial_cavities(terms=2))[0]
         as_given = 0.5 + self.choice * (plain - 0.5)
         stands = np.minimum(as_given / self.likelihood, 1)
         return 0.5 + self.choice * (self.kind[:, self.data.person] * (stands - 0.5)).sum(axis=0)
-
-
-def _maximise(people: _People) -> tuple[np.ndarray, np.ndarray]:
-    """Move the parameters to their posterior mode. Returns the scores and the covariance there."""
-    layout = people.layout
-    for _ in range(SWEEPS):
-        people.sweep()
-    step, last_gradient = np.zeros((2, len(people.values)))
-    missed = np.zeros((len(step), len(step)))
-    for count in progress(range(MAX_STEPS), f"Fitting the people of {people.data.procedure}"):
-        for _ in range(SWEEPS):
-            people.sweep()
-        scores = people.scores()
-        gradient = scores.sum(axis=0) - layout.precision * (people.values - layout.centre)
-        # The outer product of the scores stands in for the Hessian (Berndt et al., 1974). Where a
-        # step overshoots, a rank-one update adds the curvature that it missed.
-        information = scores.T @ scores + np.diag(layout.precision)
-        expected = (information + missed) @ step
-        overshoot = last_gradient - gradient - expected
-        if overshoot @ step > 0.3 * expected @ step:
-            missed += np.outer(overshoot, overshoot) / (overshoot @ step)
-        step, last_gradient = np.linalg.solve(information + missed, gradient), gradient
-        if step @ gradient < TOLERANCE**2:
-            remove_cue.debug = (count, people)
-            return scores, np.linalg.inv(information)
-        step /= max(1.0, np.abs(step).max())
-        missed *= 0.8
-        people.values += step
-        people.reshape_tastes()
-    raise NotEstimableError(f"The model of individuals did not converge in {MAX_STEPS} steps.")
-
-
-def remove_cue(start: Fit, direction: float) -> Counterfactual:
-    """`direction` is +1 if the cue draws choices and -1 if it repels them."""
-    people = _People(start, direction)
-    layout, data = people.layout, people.data
-    scores, covariance = _maximise(people)
-
-    def summary() -> np.ndarray:
-        following = softmax(people["kinds"]) @ expit(people["following"])
-        return np.append(people.unswayed(people["means"], people.taste_covariance), following)
-
-    at_estimate, outcomes = summary(), people.outcomes()
-    slopes = np.empty((len(at_estimate), len(people.values)))
-    for index in range(len(people.values)):
-        people.values[index] += 1e-6
-        slopes[:, index] = (summary() - at_estimate) / 1e-6
-        people.values[index] -= 1e-6
-    # Of the change that a parameter makes to the true wins, the answers themselves carry a part:
-    # their covariance with its score. The rest reaches the outcomes through the estimate.
-    surprise = outcomes - (data.per_display(outcomes) / data.totals)[data.display]
-    carried = summing(data.display, len(data.displays), surprise) @ scores[data.person]
-    return Counterfactual(
-        outcomes=outcomes,
-        influence=scores @ covariance,
-        doubt=(covariance * layout.precision) @ covariance,
-        win_slopes=data.totals[:, None] * slopes[:-1] - carried,
-        following=at_estimate[-1],
-        following_error=np.sqrt(slopes[-1] @ covariance @ slopes[-1]),
-    )

@@ -1,39 +1,21 @@
-"""`model`: what people would choose with no cue, and how sure that is.
+"""`model`: what people would choose with no cue, and how sure that is."""
 
-A strong cue is first taken out of each person's answers (`individuals`), and the results are then
-pooled (`population`). A weak cue, or data too thin for that, is fitted in the pooled counts alone.
-"""
-
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
-from scipy.special import ndtr, softmax
 
 from analysis.comparison_graph import components, defeats, graph_faults
 from analysis.comparisons import Comparisons
-from analysis.debiasing.estimate import Estimate, Mechanism, opponents
-from analysis.debiasing.individuals import remove_cue
+from analysis.debiasing.estimate import Estimate, opponents
+from analysis.debiasing.mechanisms import Explanation, explain_cue
 from analysis.debiasing.pairs import Pairs, follows_an_order
-from analysis.debiasing.population import (
-    Counts,
-    Fit,
-    Parameters,
-    density,
-    fit_population,
-    maximise,
-)
+from analysis.debiasing.population import Counts, Parameters
 from analysis.debiasing.resampling import Resampler
+from analysis.debiasing.shrinkage import fit_population
 
-# Below this effect, shift and following give matrices that differ by about 0.01 at most.
-STRONG_EFFECT = 0.08
-MOST_ITEMS_FOR_INDIVIDUALS = 40
-FEWEST_ANSWERS_EACH = 10
-# Beyond this many answers a pair, pooled counts say more about the link than about following.
-TRUSTED_ANSWERS = 100
-PRIOR_NO_FOLLOWING = 0.4
-
-Doubt = Callable[[np.random.Generator, int], np.ndarray]
+UNBADGED_SHARE = 0.05  # below which the unbadged questions are too few to check the others by
+# The share of a pair's residual, per unit of the cue's effect, that removing the cue may get wrong.
+RESIDUAL_DOUBT = 0.6
 
 
 def model(data: Comparisons, resampler: Resampler, wanted: Pairs) -> Estimate:
@@ -50,113 +32,30 @@ def model(data: Comparisons, resampler: Resampler, wanted: Pairs) -> Estimate:
         position = position[:, :0]
         notes.append("Sides follow one order of the items, so position could not be removed.")
     cues = np.column_stack([position, shown.badge]) if shown.cue == "bandwagon" else position
-    shifted = fit_population(Counts(data, data.won, cues))
-    effect = _effect(shifted)
-    explain = _by_individuals if _individuals_tell(data, effect) else _by_counts
-    explanation = explain(shifted, effect)
+    explanation = explain_cue(data, cues)
+    notes += explanation.notes
     estimate = _with_errors(explanation, resampler, wanted, placed)
 
-    if shown.cue == "bandwagon" and (shown.badge == 0).any():
+    if shown.cue == "bandwagon" and data.totals @ (shown.badge == 0) >= UNBADGED_SHARE * len(data):
         unbadged = np.where(shown.badge[data.display] == 0, data.won, np.nan)
-        control = _Explanation(fit_population(Counts(data, unbadged, position)))
+        control = Explanation(fit_population(Counts(data, unbadged, position)))
         estimate = _anchor(estimate, _with_errors(control, resampler, wanted, placed), wanted)
     elif shown.cue == "bandwagon":
         notes.append(
-            "No question was unbadged, so the model had to assume symmetry: that the badge acts "
-            "equally on popular and unpopular items."
+            "With no unbadged questions to go by, the model had to assume symmetry: that the badge "
+            "acts equally on popular and unpopular items."
         )
     return replace(estimate, notes=(*notes, *estimate.notes), mechanism=explanation.mechanism)
 
 
-@dataclass(frozen=True)
-class _Explanation:
-    """A fit, and the ways in which being wrong about the cue would change its wins."""
-
-    fit: Fit
-    mechanism: Mechanism | None = None
-    through: tuple[np.ndarray, np.ndarray] | None = None  # see `Resampler.win_noise`
-    doubt: Doubt | None = None  # draws that resampling would miss, displays by resamples
-
-
-def _effect(fit: Fit) -> float:
-    """The last cue's effect on the chance of being chosen, averaged over the answers."""
-    counts, shift = fit.counts, fit.at.shifts[-1]
-    margin = fit.margin[counts.pair]
-    return float(np.average(ndtr(margin + shift) - ndtr(margin - shift), weights=counts.totals))
-
-
-def _individuals_tell(data: Comparisons, effect: float) -> bool:
-    items = len(data.items)
-    return (
-        abs(effect) >= STRONG_EFFECT
-        and 3 <= items <= MOST_ITEMS_FOR_INDIVIDUALS
-        and data.people >= 2 * items + 20
-        and len(data) >= FEWEST_ANSWERS_EACH * data.people
-    )
-
-
-def _by_individuals(shifted: Fit, effect: float) -> _Explanation:
-    data = shifted.counts.data
-    without = remove_cue(shifted, np.sign(effect))
-    fit = fit_population(Counts(data, without.outcomes, np.empty((len(data.displays), 0))))
-
-    def doubt(rng: np.random.Generator, size: int) -> np.ndarray:
-        centre = np.zeros(len(without.doubt))
-        return without.win_slopes @ rng.multivariate_normal(centre, without.doubt, size).T
-
-    following = without.following + 1.96 * without.following_error * np.array([0, -1, 1])
-    mechanism = _mechanism(data, effect, np.sign(effect) * following, "participants")
-    return _Explanation(fit, mechanism, (without.influence, without.win_slopes), doubt)
-
-
-def _by_counts(shifted: Fit, effect: float) -> _Explanation:
-    """Average over how much of the effect is following, as far as pooled counts can be trusted."""
-    counts = shifted.counts
-    grid = np.linspace(0, effect, 7 if abs(effect) >= STRONG_EFFECT else 2)
-    fit, evidence = shifted, [shifted.log_evidence]
-    for following in grid[1:]:
-        fit = maximise(counts, replace(fit.assumed, following=following), fit.at)
-        evidence.append(fit.log_evidence)
-    prior = np.full(len(grid), (1 - PRIOR_NO_FOLLOWING) / (len(grid) - 1))
-    prior[0] = PRIOR_NO_FOLLOWING
-    trust = min(1, TRUSTED_ANSWERS * len(counts.pairs) / counts.totals.sum())
-    weights = softmax(np.log(prior) + trust * np.array(evidence))
-    following = float(weights @ grid)
-    fit = maximise(counts, replace(fit.assumed, following=following), fit.at)
-
-    cued = counts.data.displays.cued
-    win_slopes = counts.totals * (cued / 2 + np.sign(effect) * abs(cued) * (0.5 - fit.unswayed))
-
-    def draw(rng: np.random.Generator, size: int) -> np.ndarray:
-        return rng.choice(grid, size, p=weights) + grid[1] * rng.uniform(-0.5, 0.5, size)
-
-    def doubt(rng: np.random.Generator, size: int) -> np.ndarray:
-        return np.outer(win_slopes, draw(rng, size) - following)
-
-    ends = np.searchsorted(np.cumsum(weights), [0.025, 0.975]) + np.array([-0.5, 0.5])
-    low, high = np.interp(ends, np.arange(len(grid)), grid)
-    return _Explanation(
-        fit,
-        _mechanism(counts.data, effect, np.array([following, low, high]), "counts"),
-        doubt=doubt,
-    )
-
-
-def _mechanism(data: Comparisons, effect: float, following: np.ndarray, evidence: str) -> Mechanism:
-    """`following` holds an estimate and the ends of its interval."""
-    share, *ends = following.clip(*sorted([0, effect])).tolist()
-    return Mechanism(data.displays.cue, effect, share, min(ends), max(ends), evidence)
-
-
 def _with_errors(
-    explanation: _Explanation, resampler: Resampler, wanted: Pairs, placed: np.ndarray
+    explanation: Explanation, resampler: Resampler, wanted: Pairs, placed: np.ndarray
 ) -> Estimate:
     """Draw the fit's errors: sampling noise, doubt about the cue, and the bias of shrinking."""
     fit = explanation.fit
     pairs, items = fit.counts.pairs, len(placed)
-    margins = fit.margins()
-    matrix = np.where(placed, ndtr(margins), np.nan)
-    slopes = density(margins) * placed
+    matrix, slopes = fit.assumed.link(fit.margins())
+    matrix[~placed], slopes[~placed] = np.nan, 0
     np.fill_diagonal(slopes, 0)
     found, place = pairs.find(wanted)
 
@@ -164,6 +63,8 @@ def _with_errors(
     # that error cancels between them as far as they shrink by the same amount.
     common, own = resampler.common_rng("truths"), resampler.own_rng("doubt")
     residual_deviation = np.sqrt(fit.assumed.residual_variance)
+    effect = explanation.mechanism.effect if explanation.mechanism else 0
+    misjudged = RESIDUAL_DOUBT * abs(effect) * residual_deviation
     utilities = common.normal(0, np.sqrt(fit.assumed.utility_variance), (resampler.count, items))
     pair_errors = common.normal(0, residual_deviation, (resampler.count, len(wanted)))
     score_errors = np.empty((resampler.count, items))
@@ -175,6 +76,7 @@ def _with_errors(
         residuals[place] = -pair_errors[batch, found].T
         shifts = np.zeros((len(fit.at.shifts), size))
         error = fit.respond(noise, Parameters(utilities[batch].T, shifts, residuals))
+        error.residuals[:] += own.normal(0, misjudged, error.residuals.shape)
         pair_errors[batch, found] = error.residuals[place].T
         pair_errors[batch] += (wanted.differences @ error.utilities).T
         score_errors[batch] = (
@@ -202,17 +104,15 @@ def _anchor(estimate: Estimate, control: Estimate, wanted: Pairs) -> Estimate:
     )
     share = 1 - 1 / max(excess, 1)
 
-    def blend(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
-        return ours + share * (theirs - ours)
-
+    # A small asymmetry can go unnoticed, so the errors lean further toward the unbadged questions'.
+    caution = (1 + share) / 2
     note = (
         f"The estimate takes {share:.0%} from the unbadged questions alone, which assume nothing "
         "about the badge, and the rest from all questions, which assume symmetry."
     )
     return Estimate(
-        blend(estimate.matrix, control.matrix),
-        # Whether to trust the badged questions was itself uncertain, so the wider errors stand.
-        control.pair_errors,
-        control.score_errors,
+        estimate.matrix + share * (control.matrix - estimate.matrix),
+        estimate.pair_errors + caution * (control.pair_errors - estimate.pair_errors),
+        estimate.score_errors + caution * (control.score_errors - estimate.score_errors),
         (note,),
     )

@@ -33,7 +33,8 @@ class Pairs:
     @classmethod
     def sample(cls, known: np.ndarray, most: int) -> "Pairs":
         """The pairs that a square mask marks, or a fixed random sample where they are too many."""
-        pairs = cls(*np.nonzero(np.triu(known, 1)), len(known))
+        first, second = np.nonzero(np.triu(known, 1))
+        pairs = cls(first, second, len(known))
         if len(pairs) <= most:
             return pairs
         return pairs[np.sort(np.random.default_rng(0).choice(len(pairs), most, replace=False))]

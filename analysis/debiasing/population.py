@@ -3,24 +3,24 @@
     Pr[i over j] = (1 − π)·Φ(u_i − u_j + r_ij + Σ β·cue) + π·[the cue is on i]
 
 With no cue that is Φ(u_i − u_j + r_ij). The utilities u and the pair residuals r have normal priors
-whose variances come from the data, so r vanishes where the data cannot support it. The link is the
-probit: a logit mistakes the spread of tastes between people for following.
+whose variances come from the data, so r vanishes where the data cannot support it. Φ is the normal
+distribution function, or the logistic one where the data clearly prefer it. Where tastes spread
+between people, the logistic mistakes that spread for following.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 from scipy.linalg import cho_factor, cho_solve
-from scipy.special import erfcx, ndtr
+from scipy.special import expit, ndtr
 
 from analysis.comparisons import Comparisons
 from analysis.debiasing.pairs import Pairs, summing
 from analysis.errors import NotEstimableError
 
 CUE_VARIANCE = 100.0  # of the prior on β: flat, but enough to solve for cues that coincide
-TYPICAL_RESIDUAL_VARIANCE = 0.05  # the mean of an exponential prior on the variance of r
 NO_VARIANCE = 1e-9
+LOGISTIC_SLOPE = 1.7  # makes the two links nearly agree, so that either starts the other
 MAX_STEPS = 100
 
 
@@ -40,6 +40,14 @@ class Assumptions:
     following: float = 0.0  # π; negative if people follow the item without the cue
     utility_variance: float = 1.0
     residual_variance: float = NO_VARIANCE
+    logistic: bool = False
+
+    def link(self, margin: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Φ and its derivative."""
+        if not self.logistic:
+            return ndtr(margin), density(margin)
+        chance = expit(LOGISTIC_SLOPE * margin)
+        return chance, LOGISTIC_SLOPE * chance * (1 - chance)
 
 
 class Counts:
@@ -61,12 +69,12 @@ class Fit:
     def __init__(self, counts: Counts, assumed: Assumptions, at: Parameters) -> None:
         self.counts, self.assumed, self.at = counts, assumed, at
         self.margin = counts.pairs.differences @ at.utilities + at.residuals
-        probit = counts.side * self.margin[counts.pair] + counts.cues @ at.shifts
+        with_cues = counts.side * self.margin[counts.pair] + counts.cues @ at.shifts
         followed = counts.data.displays.cued * assumed.following
-        self.unswayed = ndtr(probit)
+        self.unswayed, steepness = assumed.link(with_cues)
         chance = (1 - abs(followed)) * self.unswayed + np.maximum(followed, 0)
         self.chance = chance = np.clip(chance, 1e-12, 1 - 1e-12)
-        slope = (1 - abs(followed)) * density(probit)
+        slope = (1 - abs(followed)) * steepness
         self.score_per_win = slope / (chance * (1 - chance))
         self.weight = counts.totals * slope * self.score_per_win
         self.log_posterior = (
@@ -136,7 +144,7 @@ class Fit:
         return np.nan_to_num(counts.outcomes - self.chance[counts.data.display]) * enlargement
 
     def margins(self) -> np.ndarray:
-        """The no-cue matrix on the probit scale."""
+        """The no-cue matrix before the link."""
         pairs = self.counts.pairs
         margins = np.subtract.outer(self.at.utilities, self.at.utilities)
         margins[pairs.first, pairs.second] = self.margin
@@ -162,50 +170,3 @@ def maximise(counts: Counts, assumed: Assumptions, start: Parameters) -> Fit:
             return fit
         fit = trial
     raise NotEstimableError(f"The preference model did not converge in {MAX_STEPS} steps.")
-
-
-def fit_population(counts: Counts) -> Fit:
-    """Fit with no following, and with the variances of the priors estimated from the data."""
-    pairs = counts.pairs
-    zero = Parameters(np.zeros(pairs.items), np.zeros(counts.cues.shape[1]), np.zeros(len(pairs)))
-    fit = maximise(counts, Assumptions(), zero)
-    for last in (False, True):
-        covariance = cho_solve(fit.factor, np.eye(pairs.items + len(zero.shifts), pairs.items))
-        covariance = covariance[: pairs.items]
-        # MacKay's update, steadied by one imagined item of utility ±1.
-        determined = pairs.items - np.trace(covariance) / fit.assumed.utility_variance
-        variance = (fit.at.utilities @ fit.at.utilities + 1) / (determined + 1)
-        assumed = replace(fit.assumed, utility_variance=variance)
-        if last:
-            freedom = np.count_nonzero(fit.pair_weight) - determined
-            assumed = replace(
-                assumed, residual_variance=_residual_variance(fit, covariance, freedom)
-            )
-        fit = maximise(counts, assumed, fit.at)
-    return fit
-
-
-def _residual_variance(fit: Fit, covariance: np.ndarray, freedom: float) -> float:
-    """The prior variance of r, from how far pairs stray from the utilities beyond sampling noise.
-
-    That noise is measured between people. It is less than binomial, because most of what sets a
-    person apart is a taste for items, which the utilities absorb.
-    """
-    counts, data = fit.counts, fit.counts.data
-    if freedom < 0.5:
-        return NO_VARIANCE
-    scores = (counts.side * fit.score_per_win)[data.display] * fit.answer_residuals
-    by_person = sparse.csr_array(
-        (scores, (data.person, counts.pair[data.display])), shape=(data.people, len(counts.pairs))
-    )
-    by_item = by_person @ counts.pairs.differences
-    precision = np.divide(1, fit.pair_weight, where=fit.pair_weight > 0, out=0 * fit.pair_weight)
-    noise = (by_person**2).sum(axis=0) @ precision - (by_item.T @ by_item * covariance).sum()
-    noise = max(noise, freedom / 20)
-    surplus = counts.to_pairs @ (fit.score_per_win * (counts.wins - counts.totals * fit.chance))
-    per_variance = freedom * fit.pair_weight[fit.pair_weight > 0].mean()
-    error = np.sqrt(2 / freedom) * noise / per_variance
-    centre = (surplus**2 @ precision - noise) / per_variance - error**2 / TYPICAL_RESIDUAL_VARIANCE
-    # The mean of a normal posterior that is cut off at zero.
-    variance = centre + error * np.sqrt(2 / np.pi) / erfcx(-centre / error / np.sqrt(2))
-    return max(variance, NO_VARIANCE)

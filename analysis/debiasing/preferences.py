@@ -63,7 +63,7 @@ class Debiased:
     def ranking(self) -> pd.DataFrame:
         """Each item's mean chance of being preferred, and its rank, with 95% intervals.
 
-        Items are ranked within their `group`. There is one, unless some cannot be set against others.
+        Items are ranked within their `group`. There is one, unless some cannot be compared.
         """
         tables = {name: _rank(self.items, each) for name, each in self.estimates.items()}
         return pd.concat(tables, names=["procedure"]).reset_index(level=0).reset_index(drop=True)
@@ -187,7 +187,7 @@ def _rank(items: list[str], estimate: Estimate) -> pd.DataFrame:
     score, known = scores(estimate.matrix), np.isfinite(estimate.matrix)
     low, high = _interval(score, estimate.score_errors)
     # Linking each item to its first known opponent joins full blocks without listing every pair.
-    links = (np.arange(len(items)), known.argmax(axis=1))
+    links: tuple[np.ndarray, ...] = (np.arange(len(items)), known.argmax(axis=1))
     if not np.array_equal(known, np.equal.outer(links[1], links[1])):
         links = np.nonzero(known)
     group = pd.Series(components(*links, len(items), strong=False)).where(np.isfinite(score))

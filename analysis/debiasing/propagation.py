@@ -10,7 +10,6 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-DAMPING = 0.7
 # An answer that may just follow the cue can widen a belief. Ignoring that would overstate what is
 # known and hide following, so it is only bounded, as a share of the precision there was before.
 MOST_LOST = 0.5
@@ -87,13 +86,13 @@ class Propagation:
             added = from_answers()
         return added + self.prior_precision
 
-    def absorb(self, slope: np.ndarray, curvature: np.ndarray) -> None:
+    def absorb(self, slope: np.ndarray, curvature: np.ndarray, damping: float) -> None:
         """Renew the factors from the derivatives of each log-likelihood in its cavity's mean."""
         narrowing = np.maximum(-curvature, -MOST_LOST / self.cavity.variance)
         precision = narrowing / (1 - narrowing * self.cavity.variance)
         pull = slope + precision * (self.cavity.mean + self.cavity.variance * slope)
-        self.precision += DAMPING * (precision - self.precision)
-        self.pull += DAMPING * (pull - self.pull)
+        self.precision += damping * (precision - self.precision)
+        self.pull += damping * (pull - self.pull)
 
     def evidence_terms(self) -> tuple[np.ndarray, np.ndarray]:
         """What turns the answers' log-likelihoods into the person's: per answer, and per person."""

@@ -4,8 +4,9 @@ Resampling people only reweights their residuals, so a method that is close to l
 needs no refitting.
 """
 
+import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -108,6 +109,7 @@ class Resampler:
         return (self._times_drawn(size, rng) - 1) * widening
 
 
-def progress(steps: range | list, label: str) -> tqdm:
+def progress(steps: Iterable[int], label: str) -> Iterable[int]:
     """A progress bar on standard error, once the work has taken a few seconds."""
-    return tqdm(steps, desc=label, delay=3, mininterval=1, leave=False)
+    interval = 0.5 if sys.stderr.isatty() else 10  # a log keeps every update
+    return tqdm(steps, desc=label, delay=3, mininterval=interval, leave=False)
