@@ -1,6 +1,6 @@
 """What `analysis learn` cross-validates: a user's table, or one procedure's comparisons."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,10 +12,9 @@ from analysis.errors import InputError
 from analysis.learners.base import MAX_GROUPS
 from analysis.learners.features import factorize, listed
 from analysis.learners.pairs import mirror
+from analysis.learners.tidying import fill_numbers, tidy_text, useless_columns
 from analysis.learners.validation import deal_folds
 from analysis.reading.grid import keyword
-
-_MISSING = {"", "?", "na", "n/a", "nan", "null"}
 
 
 @dataclass(frozen=True)
@@ -54,7 +53,7 @@ def table_problem(
         raise InputError("The table has a header and no rows.")
     X = pd.DataFrame(
         {
-            name: _tidy_text(values, name in (target, sensitive), notes)
+            name: tidy_text(values, name in (target, sensitive), notes)
             for name, values in table.items()
             if name not in ignored
         }
@@ -75,14 +74,14 @@ def table_problem(
     if np.bincount(y).min() < 2:
         rare = classes[np.bincount(y).argmin()]
         raise InputError(f"Only one row has {target} = {rare!r}; cross-validation needs more.")
-    X = X.drop(columns=list(_useless_columns(X.drop(columns=sensitive), notes)))
+    X = X.drop(columns=list(useless_columns(X.drop(columns=sensitive), notes)))
     # Strata go by first appearance, so that the folds do not depend on how values are spelt.
     strata = pd.factorize(pd.factorize(group)[0] * 2 + (y != y[0]), sort=True)[0]
     fold = deal_folds(strata, folds, seed)
     rows = pd.DataFrame({"row": X.index, "group": X[sensitive].array, "actual": labels.array})
     problem = Problem(
         procedure=None,
-        for_logistic=Coded(_fill_numbers(X, notes), sensitive),
+        for_logistic=Coded(fill_numbers(X, notes), sensitive),
         for_naive_bayes=Coded(X, sensitive),
         y=y == 1,
         classes=classes,
@@ -157,28 +156,6 @@ def _find(table: pd.DataFrame, name: str, option: str) -> str:
     return matches[0]
 
 
-def _tidy_text(values: pd.Series, is_role: bool, notes: list[str]) -> pd.Series:
-    """Text as categories, with blanks missing and spellings that differ only in case merged."""
-    if pd.api.types.is_numeric_dtype(values):
-        return values
-    codes, spellings = pd.factorize(values)
-    # As a class or a group, NA may well be North America.
-    missing = {"", "?"} if is_role else _MISSING
-    keys = [" ".join(text.casefold().split()) for text in spellings.tolist()]
-    usual: dict[str, str] = {}
-    for at in np.argsort(-np.bincount(codes), kind="stable"):
-        if keys[at] not in missing:
-            usual.setdefault(keys[at], spellings[at])
-    if odd := [
-        text for text, key in zip(spellings, keys, strict=True) if usual.get(key, text) != text
-    ]:
-        notes.append(f"In {values.name}, {listed(odd, 5)} joined the usual spelling.")
-    order = {key: position for position, key in enumerate(sorted(usual))}
-    recoded = np.array([order.get(key, -1) for key in keys])[codes]
-    levels = pd.Categorical.from_codes(recoded, [usual[key] for key in order])
-    return pd.Series(levels, index=values.index)
-
-
 def _check_groups(sensitive: str, groups: list[Any], sizes: np.ndarray) -> None:
     subject = f"The sensitive column {sensitive!r}"
     if not 2 <= len(groups) <= MAX_GROUPS:
@@ -191,22 +168,3 @@ def _check_groups(sensitive: str, groups: list[Any], sizes: np.ndarray) -> None:
             f"{subject} has only one row for {listed(alone)}, which cannot be both learnt from "
             "and held out. Correct the value, merge it with another group, or delete the row."
         )
-
-
-def _useless_columns(X: pd.DataFrame, notes: list[str]) -> Iterator[str]:
-    for name, values in X.items():
-        if values.isna().all():
-            notes.append(f"Left out the column {name}, which is empty.")
-            yield name
-        elif isinstance(values.dtype, pd.CategoricalDtype) and values.nunique() > len(X) / 2:
-            notes.append(f"Left out the column {name}: its text differs in most rows, like an id.")
-            yield name
-
-
-def _fill_numbers(X: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    """Missing numbers become the median beside a flag, from which each fit learns their meaning."""
-    gappy = [name for name in X.select_dtypes("number") if X[name].hasnans]
-    if gappy:
-        notes.append(f"Missing numbers in {listed(gappy)} are flagged, and learnt like a category.")
-    flags = {f"{name} (missing)": X[name].isna() for name in gappy}
-    return X.fillna(X[gappy].median()).assign(**flags)

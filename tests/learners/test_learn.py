@@ -83,6 +83,15 @@ def test_missing_values_are_counted_or_learnt_from(table):
     assert result["results"][0]["rows"][0]["accuracy"] == 1
 
 
+@pytest.mark.parametrize("cell", ["#DIV/0!", "about 5000", "inf"])
+def test_a_stray_word_among_numbers_is_refused_by_row(table, cell):
+    result = run(
+        table.assign(salary=table["salary"].astype(str).mask(table.index == 3, cell)), *ROLES
+    )
+    assert result.exit_code == 2
+    assert f"'salary' holds numbers, but row 5 has '{cell}'" in result.stderr
+
+
 def test_methods_that_cannot_run_are_named_and_the_rest_reported(table):
     result = learn(table, "--target", "hired", "--sensitive", "region", "--eta", "2")
     assert [row["method"] for row in result["results"][0]["rows"]] == [

@@ -1,0 +1,72 @@
+"""A user's table as features: spellings merged, useless columns dropped, gaps filled.
+
+Each function adds to `notes` whatever it changed.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from analysis.errors import InputError
+from analysis.learners.discretizer import MAX_NUMERIC_LEVELS
+from analysis.learners.features import listed
+
+_MISSING = {"", "?", "na", "n/a", "nan", "null"}
+
+
+def tidy_text(values: pd.Series, is_role: bool, notes: list[str]) -> pd.Series:
+    """Text as categories, with blanks missing and spellings that differ only in case merged."""
+    if pd.api.types.is_numeric_dtype(values):
+        return values
+    codes, spellings = pd.factorize(values)
+    # As a class or a group, NA may well be North America.
+    missing = {"", "?"} if is_role else _MISSING
+    keys = [" ".join(text.casefold().split()) for text in spellings.tolist()]
+    usual: dict[str, str] = {}
+    for at in np.argsort(-np.bincount(codes), kind="stable"):
+        if keys[at] not in missing:
+            usual.setdefault(keys[at], spellings[at])
+    if odd := [
+        text for text, key in zip(spellings, keys, strict=True) if usual.get(key, text) != text
+    ]:
+        notes.append(f"In {values.name}, {listed(odd, 5)} joined the usual spelling.")
+    order = {key: position for position, key in enumerate(sorted(usual))}
+    recoded = np.array([order.get(key, -1) for key in keys])[codes]
+    levels = pd.Categorical.from_codes(recoded, [usual[key] for key in order])
+    _refuse_spoilt_numbers(values, levels)
+    return pd.Series(levels, index=values.index)
+
+
+def _refuse_spoilt_numbers(values: pd.Series, levels: pd.Categorical) -> None:
+    """A stray word must not turn a column of measurements into hundreds of categories."""
+    spellings = levels.categories.astype("str")
+    if len(spellings) <= MAX_NUMERIC_LEVELS or spellings.str.match("0[0-9]").any():
+        return
+    is_word = ~spellings.str.fullmatch(r"[-+]?[0-9][0-9., ]*(?:[eE][-+]?[0-9]+)?")
+    words = values[np.append(is_word, False)[levels.codes]]
+    if 0 < len(words) < len(values) / 20:
+        raise InputError(
+            f"The column {values.name!r} holds numbers, but row {words.index[0]} has "
+            f"{words.iloc[0]!r}. Correct or empty every such cell ({len(words):,} in all), or "
+            "leave the column out with --ignore."
+        )
+
+
+def useless_columns(X: pd.DataFrame, notes: list[str]) -> Iterator[str]:
+    for name, values in X.items():
+        if values.isna().all():
+            notes.append(f"Left out the column {name}, which is empty.")
+            yield name
+        elif isinstance(values.dtype, pd.CategoricalDtype) and values.nunique() > len(X) / 2:
+            notes.append(f"Left out the column {name}: its text differs in most rows, like an id.")
+            yield name
+
+
+def fill_numbers(X: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """Missing numbers become the median beside a flag, from which each fit learns their meaning."""
+    gappy = [name for name in X.select_dtypes("number") if X[name].hasnans]
+    if gappy:
+        notes.append(f"Missing numbers in {listed(gappy)} are flagged, and learnt like a category.")
+    flags = {f"{name} (missing)": X[name].isna() for name in gappy}
+    return X.fillna(X[gappy].median()).assign(**flags)
