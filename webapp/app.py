@@ -6,7 +6,6 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from flask import Flask, Response
 from sqlalchemy import select
-from sqlalchemy.exc import DBAPIError, TimeoutError
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 from webapp import researcher, translations
@@ -14,7 +13,7 @@ from webapp.assets import compress, serve_static_files
 from webapp.collecting.refusal import RefusedError
 from webapp.hosting import Site
 from webapp.participant import api, page
-from webapp.storage.database import first_line
+from webapp.storage.database import UNAVAILABLE, first_line
 from webapp.storage.schema import studies
 
 MAX_UPLOAD_BYTES = 16 << 20
@@ -45,11 +44,12 @@ def create_app(site: Site, public_url: str | None = None) -> Flask:
             connection.execute(select(studies.c.name).limit(1))
         return {"status": "ok"}
 
-    @app.errorhandler(DBAPIError)
-    @app.errorhandler(TimeoutError)
     def unavailable(error: Exception) -> tuple[dict[str, str], int]:
         app.logger.error("The database failed: %s", first_line(error))
         return api.refusal(RefusedError("unavailable"))
+
+    for failure in UNAVAILABLE:
+        app.register_error_handler(failure, unavailable)
 
     @app.after_request
     def finish(response: Response) -> Response:
@@ -61,7 +61,7 @@ def create_app(site: Site, public_url: str | None = None) -> Flask:
         return response
 
     if public_url:
-        app.wsgi_app = _behind_proxy(app.wsgi_app, public_url)  # type: ignore[method-assign]
+        app.wsgi_app = _behind_proxy(app.wsgi_app, public_url)  # type: ignore[assignment]
     return app
 
 

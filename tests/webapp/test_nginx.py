@@ -17,6 +17,10 @@ from benchmarks.servers import free_port
 
 MANUAL = Path(__file__).parents[2] / "docs" / "deploying.md"
 NGINX = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
+SELF_SIGN = (
+    "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
+    " -addext subjectAltName=IP:127.0.0.1 -keyout privkey.pem -out fullchain.pem"
+)
 
 pytestmark = pytest.mark.skipif(
     not (NGINX and shutil.which("openssl")), reason="nginx or openssl is not installed"
@@ -26,28 +30,7 @@ pytestmark = pytest.mark.skipif(
 @pytest.fixture
 def start_nginx(tmp_path, request):
     def start(port, upstream, path):
-        subprocess.run(
-            [
-                "openssl",
-                "req",
-                "-x509",
-                "-newkey",
-                "ec",
-                "-pkeyopt",
-                "ec_paramgen_curve:P-256",
-                "-nodes",
-                "-subj",
-                "/CN=test",
-                "-addext",
-                "subjectAltName=IP:127.0.0.1",
-                "-keyout",
-                "privkey.pem",
-                "-out",
-                "fullchain.pem",
-            ],
-            cwd=tmp_path,
-            check=True,
-        )
+        subprocess.run(SELF_SIGN.split(), cwd=tmp_path, check=True)
         recipe = re.search(r"```nginx\n(.*?)```", MANUAL.read_text(encoding="utf-8"), re.S)[1]
         for written, here in {
             "listen 443": f"listen 127.0.0.1:{port}",

@@ -62,12 +62,14 @@ def test_an_unusable_database_gets_one_message(webapp, tmp_path, url, words):
     assert [file.name for file in tmp_path.iterdir()] == ["notes.txt"]
 
 
-def test_the_health_check_fails_without_the_database(make_app, database):
+def test_a_failing_database_fails_the_health_check_but_not_the_page(make_app, database, webapp):
     client = make_app().test_client()
     assert client.get("/health").status_code == 200
     with database.writing() as connection:
         connection.exec_driver_sql("ALTER TABLE studies RENAME TO gone")
     assert client.get("/health").status_code == 503
+    assert client.get("/s/sushi/").status_code == 200
+    assert "The database failed" in webapp("status", "--database", database.url).stderr
 
 
 def test_a_backup_restores_everything_and_replaces_nothing(

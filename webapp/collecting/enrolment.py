@@ -27,7 +27,7 @@ CODE_LENGTH = 10
 class Consent(Section):
     language: str | None = None
     consent_version: str | None = None
-    entry: dict[str, str] = Field({}, max_length=20)
+    entry: dict[str, str] = Field(default={}, max_length=20)
     worker_id: str | None = None
     simulated: bool = False
     # Only bots may ask for a plan that can be drawn again.

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Row, bindparam, case, select
+from sqlalchemy import bindparam, case, select
 
 import analysis
 from webapp.collecting.registry import stored_study
@@ -78,7 +78,7 @@ def export_csv(database: Database, study_name: str | None) -> Iterator[bytes]:
             page["after"] = ids[-1]
 
 
-def _cells(people: Sequence[Row[Any]], rows: Sequence[Row[Any]]) -> dict[str, Iterable[str]]:
+def _cells(people: Sequence[Any], rows: Sequence[Any]) -> dict[str, Iterable[str]]:
     """Each column's cells. Whole columns at a time keep the work per row out of Python."""
     owner, trial, instructed, left, right, badge, chosen, ms, at, device, lost_focus = zip(
         *rows, strict=True

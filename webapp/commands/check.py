@@ -1,6 +1,7 @@
 import click
 
-from webapp.commands.options import database_option
+import analysis
+from webapp.commands.options import DEFAULT_DATABASE, database_option
 
 
 @click.command()
@@ -10,12 +11,17 @@ def check(path: str, database_url: str) -> None:
     """Report every mistake in a study file, and any change to a design that people have seen."""
     from webapp.collecting.registry import require_same_design
     from webapp.design.loading import load_study
-    from webapp.storage.database import Database, open_database
+    from webapp.storage.database import open_database
 
     hosted = load_study(path)
-    file = Database(database_url).path
-    if file is None or file.exists():
-        with open_database(database_url).reading() as connection:
+    try:
+        database = open_database(database_url)
+    except analysis.InputError as error:
+        # Before the first `serve` there is no database, and nothing to compare with.
+        if database_url != DEFAULT_DATABASE:
+            analysis.print_notes([f"The design was not compared with a stored one. {error}"])
+    else:
+        with database.reading() as connection:
             require_same_design(connection, hosted, lock=False)
     study = hosted.study
     click.echo(

@@ -27,7 +27,7 @@ def export(output: Path, study_name: str | None, database_url: str) -> None:
             f"The export is CSV. Name it {output.stem}.csv; Excel opens that."
         )
     database = open_database(database_url)
-    if output == Path("-"):
+    if output in (Path("-"), Path("/dev/stdout")):
         sys.stdout.buffer.writelines(export_csv(database, study_name))
     else:
         written = write_export(database, study_name, output)

@@ -34,6 +34,8 @@ def init(folder: Path, pictures: Path | None, texts: Path | None, language: str)
         raise analysis.InputError("Give --pictures or --texts, not both.")
     if texts:
         draft = scaffold.draft_from_texts(scaffold.read_texts(texts))
+        first = draft.items[0]["id"]
+        draft.notes.append(f"Every line is an item. If {first!r} is a heading, remove that item.")
     elif pictures or any(file.suffix.lower() in CONVERTIBLE for file in folder.glob("*")):
         draft = scaffold.draft_from_pictures(pictures or folder)
     else:

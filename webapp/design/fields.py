@@ -25,7 +25,7 @@ def _in_every_language(value: Any, info: ValidationInfo) -> Any:
         raise ValueError(f"There is no text in {', '.join(missing)}. Add it, or edit `languages`.")
     texts = {code: value[code].strip() for code in languages or value}
     if not all(texts.values()):
-        raise ValueError("The text is empty. Write one, or remove the key.")
+        raise ValueError("The text is empty. Write one.")
     return texts
 
 

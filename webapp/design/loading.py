@@ -119,6 +119,6 @@ def _parse(file: Path) -> dict[str, object]:
         return tomllib.loads(analysis.read_text(file))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise analysis.InputError(
-            f"{file} is not valid TOML: {error}. Texts go in straight double quotes, and each "
-            "key appears once."
+            f"{file} is not valid TOML: {error}. Texts go in straight double quotes, spaces "
+            "around = are plain ones, and each key appears once."
         ) from error

@@ -15,7 +15,6 @@ from webapp.design.recruiters import id_key
 from webapp.design.study import Arm, Study
 
 _PLAIN_WORDS = {
-    "missing": "This key is required. Add it.",
     "int_type": "Write a whole number, without quotes.",
     "float_type": "Write a number, without quotes.",
     "bool_type": "Write true or false, without quotes.",
@@ -32,6 +31,9 @@ def describe_invalid(error: ValidationError) -> list[str]:
         location, kind = problem["loc"], problem["type"]
         if kind == "extra_forbidden":
             message = "There is no such key." + _suggest_key(location)
+        elif kind == "missing":
+            meaning = _section_of(location).model_fields[str(location[-1])].description
+            message = f"Add this required key. {meaning}"
         elif kind == "literal_error":
             choices = problem["ctx"]["expected"]
             guess = _suggest(str(problem["input"]), choices.split("'")[1::2])
@@ -150,13 +152,17 @@ def _key(location: tuple[int | str, ...]) -> str:
     return "".join(parts).removeprefix(".")
 
 
-def _suggest_key(location: tuple[int | str, ...]) -> str:
+def _section_of(location: tuple[int | str, ...]) -> type[Section]:
     section: type[Section] = Study
     for part in location[:-1]:
         if isinstance(part, str):
             annotation: Any = section.model_fields[part].annotation
             section = next(iter(typing.get_args(annotation)), annotation)
-    name = str(location[-1])
+    return section
+
+
+def _suggest_key(location: tuple[int | str, ...]) -> str:
+    section, name = _section_of(location), str(location[-1])
     if section is not Study and name in Study.model_fields:
         return " It belongs at the top of the file, above the first [table]."
     keys = section.model_fields

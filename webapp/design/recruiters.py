@@ -41,10 +41,11 @@ def _web_address(value: str) -> str:
 
 class Ending(Section):
     code: Identifier | None = Field(
-        None, description="The code that everyone gets. Without one, each gets their own."
+        default=None, description="The code that everyone gets. Without one, each gets their own."
     )
     redirect: Annotated[str, AfterValidator(_web_address)] | None = Field(
-        None, description="Where to send them. May hold {code}, {worker_id} and kept parameters."
+        default=None,
+        description="Where to send them. May hold {code}, {worker_id} and kept parameters.",
     )
 
     @property
@@ -63,23 +64,26 @@ class Ending(Section):
 
 class Recruiter(Section):
     preset: Literal["prolific", "sona"] | None = Field(
-        None, description="Fills in the keys below for a known recruiter."
+        default=None, description="Fills in the keys below for a known recruiter."
     )
     id_parameter: Identifier | None = Field(
-        None, description="The parameter of the link that holds the worker's id."
+        default=None, description="The parameter of the link that holds the worker's id."
     )
     keep_parameters: list[Identifier] = Field(
-        [], max_length=10, description="Further parameters to keep beside the worker's id."
+        default=[], max_length=10, description="Further parameters to keep beside the worker's id."
     )
-    ask_id: bool = Field(False, description="Ask for the worker's id on the consent page.")
+    ask_id: bool = Field(default=False, description="Ask for the worker's id on the consent page.")
     reject_after: int = Field(
-        2, ge=1, description="How many failed checks lead to the `failed_checks` ending."
+        default=2, ge=1, description="How many failed checks lead to the `failed_checks` ending."
     )
-    completed: Ending = Field(Ending(), description="The ending for those who are paid.")
+    completed: Ending = Field(default=Ending(), description="The ending for those who are paid.")
     failed_checks: Ending | None = Field(
-        None, description="The ending for those who are not. Without it, all who finish are paid."
+        default=None,
+        description="The ending for those who are not. Without it, all who finish are paid.",
     )
-    declined: Ending | None = Field(None, description="The ending for those who do not consent.")
+    declined: Ending | None = Field(
+        default=None, description="The ending for those who do not consent."
+    )
 
     @model_validator(mode="before")
     @classmethod

@@ -31,25 +31,33 @@ def _language_code(value: str) -> str:
 class Item(Section):
     id: Identifier = Field(description="The item's name in the response table.")
     label: Text = Field(description="Its caption, or all of it if it has no picture.")
-    picture: str | None = Field(None, description="A file, relative to the study file.")
+    picture: str | None = Field(default=None, description="A file, relative to the study file.")
 
 
 class Emphasis(Section):
-    label: Text | None = Field(None, description="The badge's text. Without it, only size differs.")
-    scale: float = Field(1.0, ge=1, le=2, description="How many times larger the item is drawn.")
+    label: Text | None = Field(
+        default=None, description="The badge's text. Without it, only size differs."
+    )
+    scale: float = Field(
+        default=1.0, ge=1, le=2, description="How many times larger the item is drawn."
+    )
 
 
 class Arm(Section):
     procedure: Identifier = Field(description="Arms of one procedure are analysed together.")
     name: Identifier = Field(description="The arm's name, unique in the study.")
     sides: Literal["random", "popular_left", "popular_right"] = Field(
-        "random", description="Where the more popular item of each pair goes."
+        default="random", description="Where the more popular item of each pair goes."
     )
     badge: Literal["none", "random", "popular", "unpopular"] = Field(
-        "none", description="Which item of each pair is emphasised."
+        default="none", description="Which item of each pair is emphasised."
     )
-    unbadged_share: float = Field(0.0, ge=0, lt=1, description="Share of questions with no badge.")
-    quota: int | None = Field(None, ge=1, description="Overrides the study's quota for this arm.")
+    unbadged_share: float = Field(
+        default=0.0, ge=0, lt=1, description="Share of questions with no badge."
+    )
+    quota: int | None = Field(
+        default=None, ge=1, description="Overrides the study's quota for this arm."
+    )
 
 
 class Study(Section):
@@ -58,7 +66,9 @@ class Study(Section):
         description="Names the study in its link and in the database."
     )
     languages: list[Annotated[str, AfterValidator(_language_code)]] = Field(
-        ["en"], min_length=1, description="The first is shown if the browser asks for no other."
+        default=["en"],
+        min_length=1,
+        description="The first is shown if the browser asks for no other.",
     )
     title: Text = Field(description="The heading of the page.")
     question: Text = Field(description="What is asked about each pair.")
@@ -66,23 +76,29 @@ class Study(Section):
     instructions: Text = Field(description="Shown before the first question. Markdown.")
     debrief: Text = Field(description="Shown after the last question. Markdown.")
     captions: bool = Field(
-        True, description="Show labels under pictures. If false, only screen readers get them."
+        default=True,
+        description="Show labels under pictures. If false, only screen readers get them.",
     )
     questions: int = Field(
-        50, ge=1, le=MAX_QUESTIONS, description="Questions per participant, checks included."
+        default=50,
+        ge=1,
+        le=MAX_QUESTIONS,
+        description="Questions per participant, checks included.",
     )
     attention_checks: list[Side] = Field(
-        ["left", "right"], description="The side that each check asks for."
+        default=["left", "right"], description="The side that each check asks for."
     )
     repeat_pairs: Literal["after_all", "freely"] = Field(
-        "after_all", description="Whether every pair appears once before any repeats."
+        default="after_all", description="Whether every pair appears once before any repeats."
     )
-    quota: int | None = Field(None, ge=1, description="Usable participants wanted in each arm.")
+    quota: int | None = Field(
+        default=None, ge=1, description="Usable participants wanted in each arm."
+    )
     lease_minutes: float = Field(
-        15.0, gt=0, le=10080, description="How long a silent participant keeps their place."
+        default=15.0, gt=0, le=10080, description="How long a silent participant keeps their place."
     )
-    emphasis: Emphasis = Field(Emphasis(), description="How an emphasised item looks.")
-    recruiter: Recruiter = Field(Recruiter(), description="How workers arrive and leave.")
+    emphasis: Emphasis = Field(default=Emphasis(), description="How an emphasised item looks.")
+    recruiter: Recruiter = Field(default=Recruiter(), description="How workers arrive and leave.")
     arms: list[Arm] = Field(min_length=1, max_length=100, description="The groups compared.")
     items: list[Item] = Field(
         min_length=2, max_length=MAX_ITEMS, description="In reference order: most popular first."

@@ -20,6 +20,7 @@ from webapp.design.loading import HostedStudy
 from webapp.design.plan import draw_plan
 from webapp.design.study import Study
 from webapp.hosting import current_site
+from webapp.storage.database import UNAVAILABLE
 
 blueprint = Blueprint("page", __name__)
 
@@ -53,16 +54,15 @@ def render_page(hosted: HostedStudy, preview_arm: str | None = None) -> str:
     study, recruiter = hosted.study, hosted.study.recruiter
     language = _language(study)
     entry = recruiter.read_entry(request.args)
+    values = entry | {"worker_id": entry.get(recruiter.id_parameter or "", "")}
     root = url_for("page.study", name=study.name)
-    with current_site().database.reading() as connection:
-        state = "open" if preview_arm else availability(connection, study)
     pictures = {item: f"{root}pictures/{file}" for item, file in hosted.picture_names.items()}
     config = {
         "study": study.name,
         "api": root,
         "language": language,
         "consent_version": study.consent_version(language),
-        "state": state,
+        "state": "open" if preview_arm else _state(study),
         "questions": study.questions,
         "captions": study.captions,
         # In the order of their ids, which gives the reference order away to nobody.
@@ -76,10 +76,7 @@ def render_page(hosted: HostedStudy, preview_arm: str | None = None) -> str:
         },
         "entry": entry,
         "ask_worker_id": recruiter.needs_id and recruiter.id_parameter not in entry,
-        "declined": recruiter.declined
-        and recruiter.declined.fill(
-            "", entry | {"worker_id": entry.get(recruiter.id_parameter or "", "")}
-        ),
+        "declined": recruiter.declined and recruiter.declined.fill("", values),
         "preview": preview_arm and _preview(study, preview_arm),
     }
     return render_template(
@@ -96,6 +93,14 @@ def render_page(hosted: HostedStudy, preview_arm: str | None = None) -> str:
         debrief=_from_markdown(study.debrief[language]),
         config=config,
     )
+
+
+def _state(study: Study) -> str:
+    try:
+        with current_site().database.reading() as connection:
+            return availability(connection, study)
+    except UNAVAILABLE:
+        return "open"  # better than an error: the page waits for the database, and then asks
 
 
 def _language(study: Study) -> str:

@@ -26,6 +26,8 @@ def write_backup(database: Database, path: Path) -> None:
             copy = open_database(str(partial), create=True)
             try:
                 copy_database(database, copy)
+                with copy.engine.connect() as connection:  # from the log into the one file
+                    connection.exec_driver_sql("PRAGMA journal_mode = DELETE")
             finally:
                 copy.close()
         with partial.open("r+b") as file:

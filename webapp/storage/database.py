@@ -11,11 +11,16 @@ from typing import Any
 from sqlalchemy import URL, Connection, Table, create_engine, event, make_url
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
 import analysis
 
 POOL_SIZE = 8
 WAIT_SECONDS = 20
+# What is raised when the database fails, or has no connection to spare.
+UNAVAILABLE = (DBAPIError, PoolTimeoutError)
+# Without the second, a request would wait a quarter of an hour for a host that has vanished.
+_POSTGRES_TIMEOUTS = {"connect_timeout": 5, "tcp_user_timeout": WAIT_SECONDS * 1000}
 
 
 class Database:
@@ -26,7 +31,7 @@ class Database:
         self.path = Path(self._url.database or "") if self.is_sqlite else None
         self.engine = create_engine(
             self._url,
-            connect_args={"timeout": WAIT_SECONDS} if self.is_sqlite else {"connect_timeout": 5},
+            connect_args={"timeout": WAIT_SECONDS} if self.is_sqlite else _POSTGRES_TIMEOUTS,
             pool_size=POOL_SIZE,
             pool_timeout=WAIT_SECONDS,
             pool_recycle=-1 if self.is_sqlite else 300,
