@@ -136,9 +136,10 @@ def _parse(block: bytes, delimiter: str, width: int, types: dict[str, pa.DataTyp
 
 def _encode_repetitive(block: pa.Table) -> pa.Table:
     """Keep each distinct id once. Columns such as times, where little repeats, stay plain."""
+    encoded = (column.dictionary_encode() for column in block.columns)
     columns = [
-        column.dictionary_encode() if len(column.unique()) * 3 < len(column) else column
-        for column in block.columns
+        coded if len(coded.chunks[-1].dictionary) * 3 < len(plain) else plain
+        for plain, coded in zip(block.columns, encoded, strict=True)
     ]
     return pa.table(columns, names=block.column_names)
 

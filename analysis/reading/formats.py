@@ -2,12 +2,8 @@
 
 import codecs
 import io
-import json
 import re
-from collections.abc import Iterator
-from typing import Any
 
-import pandas as pd
 import pyarrow as pa
 
 from analysis.errors import InputError
@@ -17,13 +13,13 @@ from analysis.reading.grid import (
     ROWS_SEARCHED_FOR_HEADER,
     Header,
     Table,
-    batches,
     check_rows,
     filled,
     shorten,
     table_from_rows,
     to_frame,
 )
+from analysis.reading.json_records import read_json
 from analysis.reading.sources import Source, decode, find_encoding
 
 _PARQUET = b"PAR1"
@@ -43,7 +39,7 @@ def read_any_format(
     if found != "utf_8":
         source = Source(source.name, decode(source, found).encode(errors="replace"))
     if start := _JSON.match(source.head(4096)):
-        table = _read_json(source, header, is_array=bool(start[1]))
+        table = read_json(source, header, is_array=bool(start[1]))
     else:
         table = read_delimited(source, header)
     if not encoding and not codecs.lookup(found).name.startswith("utf"):
@@ -108,51 +104,3 @@ def _read_workbook(source: Source, header: Header, sheet: str | None) -> Table:
             "--sheet chooses another."
         )
     return table
-
-
-def _read_json(source: Source, header: Header, *, is_array: bool) -> Table:
-    chunks, numbers = [], []
-    for batch in batches(_records(source, is_array)):
-        records = [record for _, record in batch]
-        numbers += [number for number, _ in batch]
-        check_rows(source.name, len(numbers))
-        # A key may be left out where its value is empty, so any batch can bring a new one.
-        names = list(dict.fromkeys(key for keys in set(map(tuple, records)) for key in keys))
-        names = [*records[0], *sorted(set(names) - set(records[0]))]
-        wanted = [names[position] for position in header.positions(source.name, names)]
-        chunks.append(
-            pa.table({name: _json_cells([row.get(name) for row in records]) for name in wanted})
-        )
-    cells = to_frame(pa.concat_tables(chunks, promote_options="default"), 1)
-    return Table(source.name, cells.set_axis(pd.Index(numbers)))
-
-
-def _json_cells(values: list[Any]) -> pa.Array:
-    try:
-        return pa.array(values, pa.string())
-    except (pa.ArrowException, UnicodeError):
-        return pa.array([spell(value).encode(errors="replace") for value in values], pa.string())
-
-
-def _records(source: Source, is_array: bool) -> Iterator[tuple[int, dict[str, Any]]]:
-    # Whole numbers are kept as they are spelt, since they may be ids too long for a float.
-    parse = json.JSONDecoder(parse_int=str).decode
-    number = 1
-    try:
-        with source.lines() as lines:
-            for number, entry in enumerate(parse(lines.read()) if is_array else lines, 1):
-                if not is_array and entry.isspace():
-                    continue
-                record = entry if is_array else parse(entry)
-                if not isinstance(record, dict):
-                    raise InputError(
-                        f"{source.name}, row {number}: {shorten([record])} is not a JSON object. "
-                        "Give one object for each row."
-                    )
-                yield number, record
-    except (json.JSONDecodeError, RecursionError) as error:
-        line = getattr(error, "lineno", 1) if is_array else number
-        raise InputError(
-            f"{source.name}, line {line}: not valid JSON ({getattr(error, 'msg', 'too deep')}). "
-            "Give one whole object on each line; if the file is truncated, copy it again."
-        ) from error

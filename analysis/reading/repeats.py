@@ -11,6 +11,8 @@ from analysis.reading.cells import first_value
 from analysis.reading.grid import Table, count
 
 _ANSWER = ("left", "right", "emphasized", "chosen")
+# Two unnamed judges could agree on fewer answers than this by chance.
+FEWEST_FOR_A_COPY = 30
 
 
 def drop_repeated_answers(table: Table) -> None:
@@ -66,13 +68,13 @@ def _shared_answers(earlier: pd.DataFrame, later: pd.DataFrame) -> int:
         first = earlier[earlier["participant"].isin(later["participant"].array.categories)]
         if first.empty:
             return 0
-        answer = [name for name in (*_ANSWER, "answered_at") if name in common][:4]
+        answer = [name for name in _ANSWER if name in common]
         both = first[key + answer].dropna(subset=key).merge(later[key + answer], on=key)
         first, second = (both[[name + side for name in answer]] for side in ("_x", "_y"))
     else:
-        if "participant" not in common:
-            return 0
         size = min(len(earlier), len(later))
+        if "participant" not in common and size < FEWEST_FOR_A_COPY:
+            return 0
         first, second = earlier[common].iloc[:size], later[common].iloc[:size]
     for (_, one), (_, other) in zip(first.items(), second.items(), strict=True):
         if not one.astype("str").array.equals(other.astype("str").array):

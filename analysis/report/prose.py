@@ -40,9 +40,22 @@ def findings(results: Results) -> dict[str, list[str]]:
         "Did the display sway the choices?": _effects(results),
         "What do people prefer?": _preferences(results),
         "Do the procedures agree once the cue is removed?": _stability(results),
-        "Who was analysed?": results.quality.findings,
+        "Who was analysed?": participants(results),
     }
     return {heading: sentences for heading, sentences in groups.items() if sentences}
+
+
+def participants(results: Results) -> list[str]:
+    procedures = results.selection.procedures
+    unknown = [name for name, each in procedures.items() if not each.clustered]
+    if not unknown:
+        return results.quality.findings
+    where = f" in {_listed(unknown)}" if len(unknown) < len(procedures) else ""
+    return [
+        *results.quality.findings,
+        f"The data do not say who answered{where}, so those comparisons are taken as independent. "
+        "If a few people gave many of them, the intervals are too narrow.",
+    ]
 
 
 def _effects(results: Results) -> list[str]:

@@ -5,7 +5,7 @@ from pathlib import PurePath
 
 from analysis.comparisons import SOLE_PROCEDURE
 from analysis.debiasing import METHODS
-from analysis.report import charts, tables
+from analysis.report import charts, prose, tables
 from analysis.report.exhibits import Section
 from analysis.report.results import Results
 
@@ -54,6 +54,7 @@ def _preferences(results: Results) -> Section:
             charts.ranking(results),
             tables.ranking(results),
             charts.matrices(results),
+            tables.matrices(results),
             tables.mechanisms(results),
         ],
         _method_notes(results),
@@ -89,16 +90,14 @@ def _quality(results: Results) -> Section:
     notes = list(results.selection.notes)
     for source in results.sources:  # a co-author has no use for the author's folders
         notes = [note.replace(source["name"], PurePath(source["name"]).name) for note in notes]
-    unknown = ["The data do not say who answered, so participants could not be checked."]
     return Section(
         "quality",
         "Data quality",
-        [" ".join(results.quality.findings or unknown)],
+        [" ".join(prose.participants(results))],
         [
             tables.arms(results),
             tables.attrition(results),
             tables.sensitivity(results),
-            tables.flagged(results),
         ],
         notes,
     )

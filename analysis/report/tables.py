@@ -1,8 +1,10 @@
 """The report's tables: which columns each shows, and how its numbers are rounded."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from analysis.debiasing import METHODS
@@ -117,6 +119,31 @@ def ranking(results: Results) -> Table:
     )
 
 
+def matrices(results: Results) -> Table | None:
+    """Each pair once. With too many items for intervals, there are too many pairs to list."""
+    debiased = results.preferences
+    if not debiased.intervals:
+        return None
+    order = np.array(results.order, dtype=object)
+    pairs = np.triu_indices(len(order), 1)
+    tables = []
+    for name, matrix in debiased.matrices.items():
+        chance, low, high = (
+            each.loc[order, order].to_numpy()[pairs] for each in (matrix, *debiased.intervals[name])
+        )
+        names = {"procedure": name, "item": order[pairs[0]], "against": order[pairs[1]]}
+        tables.append(pd.DataFrame(names | {"chance": chance, "ci_low": low, "ci_high": high}))
+    return Table(
+        "matrices",
+        "Chances pair by pair",
+        "The chance that the item is preferred to the one it is against.",
+        pd.concat(tables).dropna(subset="chance"),
+        _PROCEDURE | {"Item": _text("item"), "Against": _text("against")},
+        {"Chance": _number("chance", ".3f"), "95% interval": _range(style=".3f")},
+        folded=True,
+    )
+
+
 def mechanisms(results: Results) -> Table:
     return Table(
         "mechanisms",
@@ -140,7 +167,7 @@ def distances(results: Results) -> Table:
     order = {name: place for place, name in enumerate(results.selection.procedures)}
 
     def verdict(row: Mapping[str, Any]) -> str:
-        return row["verdict"].replace(":", ".").partition(".")[0]
+        return re.split("[.]" if pd.isna(row["p_value"]) else "[.:]", row["verdict"])[0]
 
     return Table(
         "distances",
@@ -214,18 +241,6 @@ def sensitivity(results: Results) -> Table:
         results.quality.sensitivity,
         _CUE | {"Sample": _text("sample")},
         _ESTIMATE | {"Change": _number("change")},
-        folded=True,
-    )
-
-
-def flagged(results: Results) -> Table:
-    return Table(
-        "flagged",
-        "Flagged participants",
-        "The median time to answer, and the most answers in a row on one side.",
-        results.quality.flagged,
-        _ARM | {"Participant": _text("participant")},
-        {"Median ms": _count("median_ms"), "Longest run": _count("longest_run")},
         folded=True,
     )
 

@@ -65,6 +65,13 @@ def test_arena_ties_in_every_spelling(read, cells, tie):
         ]
 
 
+@pytest.mark.parametrize("ids", [(2**70, 2**70 + 1), (1, "b"), (None, "2025-01-31"), (None, 5)])
+def test_ids_in_json_keep_their_spelling(read, cells, ids):
+    rows = [{"participant": id_, "left": "x", "right": "y", "chosen": "x"} for id_ in ids]
+    responses = read("\n".join(map(json.dumps, rows)))
+    assert cells(responses, "participant") == [(id_ and str(id_),) for id_ in ids]
+
+
 def test_arena_winner_as_three_indicator_columns(read, cells):
     header = "model_a,model_b,winner_model_a,winner_model_b,winner_tie\n"
     assert cells(read(header + "x,y,1,0,0\nx,y,0,1,0\nx,y,0,0,1\n"), "chosen", "tie") == [

@@ -85,7 +85,8 @@ FORMS = {
     "serial times": with_times(lambda time: time.timestamp() / 86400 + 25569),
     "offset times": with_times(lambda time: time.tz_convert("Asia/Tokyo").isoformat()),
     "gzip": gzip.compress(CLEAN.encode("cp932")),
-    "JSON Lines": "\n\n".join(
+    "JSON Lines": FRAME.astype({"trial": int}).to_json(orient="records", lines=True),
+    "JSON Lines with gaps": "\n\n".join(
         json.dumps({key: cell for key, cell in row.items() if cell})
         for row in FRAME.to_dict("records")
     ),

@@ -9,6 +9,7 @@ from analysis.commands.inputs import compared_files, response_files
 
 FIRST = "worker,left,right,winner\n1,x,y,left\n2,x,y,right\n"
 SECOND = "worker,left,right,winner\n1,z,x,tie\n3,z,y,left\n"
+UNNAMED = "left,right,winner\n" + "x,y,left\ny,z,tie\n" * 15
 EXPORT = "participant,trial,left,right,chosen\np,1,x,y,x\np,2,y,z,z\n"
 
 
@@ -55,6 +56,7 @@ def test_a_column_that_one_file_lacks_takes_its_default(save, cells):
         (FIRST, FIRST, "is the same file as"),
         (FIRST, gzip.compress(FIRST.encode()), "holds 2 answers that"),
         (FIRST, FIRST + "4,x,y,left\n", "holds 2 answers that"),
+        (UNNAMED, UNNAMED.replace(",", ";"), "holds 30 answers that"),
         (EXPORT, EXPORT + "q,1,x,y,y\n", "holds 2 answers that"),
         (FIRST, SECOND.replace("y", "Y"), "only in case or spacing"),
     ],

@@ -90,7 +90,7 @@ def test_names_stay_text_in_the_page_and_its_figures(study):
 
 
 def test_figures_and_tables_are_exported_and_labelled_as_simulated(study):
-    folder, responses, *_ = study
+    folder, responses, stability, _ = study
     for name in CHARTS:
         assert (folder / f"parts/{name}.pdf").read_bytes().startswith(b"%PDF")
         assert (folder / f"parts/{name}.png").read_bytes().startswith(b"\x89PNG")
@@ -99,6 +99,11 @@ def test_figures_and_tables_are_exported_and_labelled_as_simulated(study):
     exported = pd.read_csv(folder / "parts/effects.csv")
     assert list(exported.estimate) == pytest.approx(analysis.estimate_effects(responses).estimate)
     assert exported.simulated.all()
+    pairs = analysis.read_table(folder / "parts/matrices.csv", numbers=True)
+    assert len(pairs) == 3 * 15
+    for row in pairs.itertuples():
+        matrix = stability.debiased["model"].matrices[row.procedure]
+        assert row.chance == pytest.approx(matrix.loc[row.item, row.against])
     assert "'=1+1" in (folder / "parts/ranking.csv").read_text(encoding="utf-8")
     assert set(analysis.read_table(folder / "parts/ranking.csv")["item"]) == set(NAMES)
     latex = (folder / "parts/ranking.tex").read_text(encoding="utf-8")
