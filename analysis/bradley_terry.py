@@ -63,7 +63,7 @@ def fit_bradley_terry(
     left: NDArray, right: NDArray, left_wins: NDArray, totals: NDArray, cues: NDArray, n_items: int
 ) -> BradleyTerryFit:
     """Maximise the likelihood. `cues` has a row per cue and a column per display."""
-    fitted = np.ones(len(left), dtype=bool)
+    left, right, fitted = left.astype(np.int32), right.astype(np.int32), totals > 0
     while True:
         arrows = defeats(left[fitted], right[fitted], left_wins[fitted], totals[fitted])
         circle = components(*arrows, n_items, strong=True)
@@ -71,7 +71,7 @@ def fit_bradley_terry(
         # Only differences matter, so one item of each circle is tied to zero.
         anchors = np.zeros(n_items)
         anchors[np.unique(circle, return_index=True)[1]] = 1
-        graph = Laplacian(left[fitted], right[fitted], totals[fitted].astype(float), anchors)
+        graph = Laplacian(left[fitted], right[fitted], totals[fitted], anchors)
         basis = _identified_combinations(graph, cues[:, fitted])
         log_odds, coefficients, last_step, curvature = _newton(
             graph, anchors, left_wins[fitted], basis @ cues[:, fitted]

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
-from scipy.sparse.linalg import cg
+from scipy.sparse.linalg import LinearOperator, cg
 
 from analysis.errors import NotEstimableError
 
@@ -87,14 +87,18 @@ class Laplacian:
     def __init__(self, left: NDArray, right: NDArray, weight: NDArray, ridge: NDArray) -> None:
         """`ridge`, one entry per item, must be positive somewhere in every component."""
         self.left, self.right, self.weight, self.n_items = left, right, weight, len(ridge)
-        links = sparse.coo_array((weight, (left, right)), shape=(len(ridge), len(ridge)))
-        self.diagonal = links.sum(axis=0) + links.sum(axis=1) + ridge
-        if self.n_items <= DIRECT_SOLVE_ITEMS:
-            links = links.toarray()
+        size = self.n_items
+        self.diagonal = ridge + np.bincount(left, weight, size) + np.bincount(right, weight, size)
+        if size <= DIRECT_SOLVE_ITEMS:
+            links = np.bincount(left * size + right, weight, size**2).reshape(size, size)
             self.matrix = np.diag(self.diagonal) - links - links.T
         else:
-            links = links.tocsr()
-            self.matrix = sparse.diags_array(self.diagonal, format="csr") - links - links.T
+            # Assembling the matrix would cost more than the few products that a solve takes.
+            one_way = sparse.csr_array((weight, (left, right)), shape=(size, size))
+            other_way, diagonal = one_way.T, self.diagonal
+            self.matrix = LinearOperator(
+                one_way.shape, lambda x: diagonal * x - one_way @ x - other_way @ x, dtype=float
+            )
 
     def solve(self, values: NDArray) -> NDArray:
         """Item scores from one value per display, which counts for left and against right."""

@@ -9,7 +9,8 @@ import pandas as pd
 from scipy.stats import norm
 from statsmodels.stats.power import ttest_power
 
-from analysis.comparisons import Comparisons, select_comparisons
+from analysis.comparisons import Comparisons, Cue, select_comparisons
+from analysis.effects.caveats import effect_caveats
 from analysis.effects.overall import cue_effects
 from analysis.errors import InputError, NotEstimableError
 from analysis.simulation.crowds import Crowd
@@ -98,7 +99,7 @@ class _Design:
         self, procedure: str, effect: float, crowd: str, items: int, questions: int, seed: int
     ) -> None:
         self.arms = [arm for arm, name in ARMS.items() if name == procedure]
-        self.cue = "position" if procedure in ("random", "fixed") else "bandwagon"
+        self.cue: Cue = "position" if procedure in ("random", "fixed") else "bandwagon"
         self.effect, self.questions, self.seed = abs(effect), questions, seed
         self.pairs = items * (items - 1) // 2
         if self.cue == "position":
@@ -131,7 +132,9 @@ def _deviation(answers: Comparisons) -> float:
     effect = cue_effects(answers)[0]
     error = effect.effect.summary()["se"]
     if math.isnan(error):
-        raise NotEstimableError(" ".join(["The pilot gives no standard error.", *effect.notes()]))
+        raise NotEstimableError(
+            " ".join(["The pilot gives no standard error.", *effect_caveats(effect)])
+        )
     return error * math.sqrt(answers.people)
 
 

@@ -81,7 +81,7 @@ def quality_of(selection: Selection, backwards: dict[str, list[str]]) -> Quality
         .rename(columns={"speeders": "speeder"})
         .reset_index(drop=True),
         sensitivity=sensitivity,
-        warnings=[*chain(*backwards.values()), *_describe_rates(tests)],
+        warnings=[*dict.fromkeys(chain(*backwards.values())), *_describe_rates(tests)],
         findings=_describe(arms, sensitivity, fastest),
     )
 

@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import chain, combinations
+from itertools import chain, combinations, product
 
 import numpy as np
 import pandas as pd
 
-from analysis.comparison_graph import list_names
 from analysis.comparisons import Selection, select_comparisons
 from analysis.effects.backwards import backwards_arms
+from analysis.effects.caveats import CUE_NAMES, about, effect_caveats, fit_caveats, item_caveats
 from analysis.effects.findings import describe_effect, describe_items, describe_tests
-from analysis.effects.items import FEWEST_ANSWERS, item_effects
-from analysis.effects.overall import CUE_NAMES, CueEffect, about, cue_effects
+from analysis.effects.items import item_effects
+from analysis.effects.overall import CueEffect, cue_effects
 from analysis.effects.sequence import Sequences
 from analysis.effects.symmetry import Directions, badge_directions, lopsided
 from analysis.effects.uncertainty import Estimate, combine, holm
@@ -26,6 +26,8 @@ FAMILIES = {
     "drift": "sequence",
     "carry-over": "sequence",
 }
+# Past this many procedures, each is set against the first and not against every other.
+MOST_PAIRED = 10
 REPEATED = {"side": "the same side", "badge": "the badge", "item": "the same item"}
 
 
@@ -55,9 +57,7 @@ class EffectAnalysis:
     def effects(self) -> pd.DataFrame:
         notes = [*self.selection.notes, *self.warnings]
         for cues in self._cues.values():
-            notes += [note for cue in cues for note in cue.notes()]
-            if any(np.isfinite(cue.log_odds[0].value) for cue in cues):
-                notes += cues[0].procedure.notes()
+            notes += [note for cue in cues for note in effect_caveats(cue)] + fit_caveats(cues)
         table = pd.DataFrame([cue.row() for cue in self._every_cue()])
         return _with_notes(table.astype({"participants": "Int64"}), notes)
 
@@ -66,22 +66,8 @@ class EffectAnalysis:
         """Each cue's effect on each item; `p_adjusted` is Holm's over the items of one cue."""
         tables, notes = [], []
         for cue in self._every_cue():
-            tables.append(table := item_effects(cue))
-            if np.isnan(cue.effect.summary()["se"]):
-                continue
-            unknown = table["estimate"].isna()
-            for at_fault, problem in (
-                (unknown, "no estimate, for want of showings both with the cue and without"),
-                (
-                    table["se"].isna() & ~unknown,
-                    f"no interval, which takes {FEWEST_ANSWERS} varying answers with the cue and "
-                    "as many without, from at least three participants",
-                ),
-            ):
-                if at_fault.any():
-                    names = list_names(list(table["item"][at_fault]))
-                    note = f"For {names}, the effect of {CUE_NAMES[cue.cue]} has {problem}."
-                    notes.append(about(cue.answers, note))
+            tables.append(item_effects(cue))
+            notes += item_caveats(cue, tables[-1])
         return _with_notes(pd.concat(tables, ignore_index=True), notes)
 
     @cached_property
@@ -128,7 +114,7 @@ class EffectAnalysis:
     def warnings(self) -> list[str]:
         """Arms that look coded backwards, and badges that look lopsided."""
         found = self.backwards, lopsided(self._directions, self.backwards)
-        return [sentence for each in found for sentence in chain(*each.values())]
+        return list(dict.fromkeys(text for each in found for text in chain(*each.values())))
 
     @cached_property
     def backwards(self) -> dict[str, list[str]]:
@@ -158,7 +144,9 @@ class EffectAnalysis:
     def _differences(self) -> Iterator[tuple[str, str, str, dict[str, float]]]:
         procedures = self.selection.procedures.values()
         everyone = 1 + max(answers.participant.max() for answers in procedures)
-        for earlier, later in combinations([cues[0] for cues in self._cues.values()], 2):
+        main = [cues[0] for cues in self._cues.values()]
+        pairs = combinations(main, 2) if len(main) <= MOST_PAIRED else product(main[:1], main[1:])
+        for earlier, later in pairs:
             effects: list[Estimate] = [
                 cue.effect.among(cue.answers.participant, everyone) for cue in (later, earlier)
             ]

@@ -39,8 +39,8 @@ def backwards_arms(selection: Selection) -> dict[str, list[str]]:
         return {}
     arms = [
         _Arm(
-            f"arm '{name}' of {procedure}" if name and name != procedure else f"'{procedure}'",
-            subset(answers, answers.arm[answers.person] == code),
+            f"arm '{name}' of {procedure}" if len(answers.arms) > 1 else f"procedure '{procedure}'",
+            subset(answers, (answers.arm == code)[answers.person]),
         )
         for procedure, answers in selection.procedures.items()
         for code, name in enumerate(answers.arms)
@@ -57,14 +57,23 @@ def backwards_arms(selection: Selection) -> dict[str, list[str]]:
 
     findings: dict[str, list[str]] = {}
     for arm in against:
-        suspect = arm.name if len(against) <= agreeing else f"either {arm.name} or {reference.name}"
-        findings.setdefault(arm.answers.procedure, []).append(
-            f"{suspect[0].upper()}{suspect[1:]} looks coded backwards: the more clearly "
-            f"{reference.name} favours an item, the less often {arm.name} chooses it, which no cue "
-            "explains. Check how its choices were recorded before trusting any figure for "
-            f"{arm.answers.procedure}."
-        )
+        if len(against) <= agreeing:
+            sentence = _sentence(arm.name, reference.name)
+        elif len(against) == len(others) > 1:
+            sentence = _sentence(reference.name, "every other arm")
+        else:
+            sentence = _sentence(f"either {arm.name} or {reference.name}", "the other")
+        if sentence not in findings.setdefault(arm.answers.procedure, []):
+            findings[arm.answers.procedure].append(sentence)
     return findings
+
+
+def _sentence(suspect: str, reference: str) -> str:
+    return (
+        f"{suspect[0].upper()}{suspect[1:]} looks coded backwards: the more clearly {reference} "
+        f"favours an item, the less often it chooses that item, which no cue explains. "
+        "Check how its choices were recorded before trusting any figure that involves it."
+    )
 
 
 def _fitness_as_reference(arm: _Arm) -> tuple[bool, bool, int]:

@@ -9,19 +9,17 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from analysis.bradley_terry import BradleyTerryFit, fit_bradley_terry
-from analysis.comparison_graph import components, graph_faults
-from analysis.comparisons import SOLE_PROCEDURE, Comparisons, Cue
+from analysis.comparison_graph import components
+from analysis.comparisons import Comparisons, Cue
 from analysis.effects.regression import Strata, cue_features, cue_order, gaps, lean, regress
 from analysis.effects.uncertainty import (
     Estimate,
-    effective_number,
     fitting_allowance,
     participant_scores,
 )
 
 WITHIN_PAIRS = "within pairs"
 MODEL = "model"
-CUE_NAMES = {"position": "position", "bandwagon": "the badge"}
 # Past this share, a cue that tends to follow an order of the items is adjusted for that order.
 ORDERED_CUE = 0.05
 
@@ -47,16 +45,6 @@ class ProcedureFit:
             displays.left, displays.right, answers.wins, answers.totals, cues, len(answers.items)
         )
 
-    def notes(self) -> list[str]:
-        answers, displays = self.answers, self.answers.displays
-        faults = graph_faults(
-            displays.left, displays.right, answers.wins, answers.totals, answers.items
-        )
-        if not faults:
-            return []
-        consequence = "The log-odds rest on comparisons among items that share a finite scale."
-        return [about(answers, " ".join([*faults, consequence]))]
-
 
 @dataclass(frozen=True)
 class CueEffect:
@@ -67,10 +55,11 @@ class CueEffect:
     def answers(self) -> Comparisons:
         return self.procedure.answers
 
-    @cached_property
+    @property
     def cued(self) -> NDArray:
         """Per display, +1 if the left item has the cue, −1 if the right has it, 0 if neither."""
-        return cue_features(self.answers)[self._index]
+        badge = self.answers.displays.badge
+        return badge if self.cue == "bandwagon" else np.ones_like(badge)
 
     @property
     def _index(self) -> int:
@@ -113,9 +102,9 @@ class CueEffect:
         ways = self.strata.ways
         if (ways > 1).sum() >= (ways == 1).sum() and (ways > 1).any():
             return WITHIN_PAIRS
-        if not self.follows_an_order and np.isfinite(self._model.coefficients[self._index]):
-            return MODEL
-        return WITHIN_PAIRS if (ways > 1).any() else None
+        if self.follows_an_order or np.isnan(self._model.coefficients[self._index]):
+            return None
+        return MODEL
 
     @cached_property
     def effect(self) -> Estimate:
@@ -141,8 +130,12 @@ class CueEffect:
         return expit(plain + shift), expit(plain - shift)
 
     @cached_property
+    def order(self) -> tuple[NDArray, float]:
+        return cue_order(self.answers, self.cued)
+
+    @cached_property
     def _model(self) -> BradleyTerryFit:
-        scores, explained = cue_order(self.answers, self.cued)
+        scores, explained = self.order
         if explained < ORDERED_CUE:
             return self.procedure.fit
         # With unequal arms the order would otherwise leak into the cue, as it does with one arm.
@@ -154,6 +147,8 @@ class CueEffect:
         """The cue's coefficient, and its clustered standard error as statsmodels gives it."""
         if self.method is None or np.isnan(value := self.procedure.fit.coefficients[self._index]):
             return Estimate.missing(self.answers.people), np.nan
+        if np.isnan(self.effect.error):
+            return replace(self.effect, value=value), np.nan
         fit = self.procedure.fit
         return self._fitted(value, fit.sensitivity(np.eye(2)[self._index]), fit)
 
@@ -195,70 +190,12 @@ class CueEffect:
             "method": self.method,
         }
 
-    def notes(self) -> list[str]:
-        return [about(self.answers, note) for note in self._caveats()]
-
-    def _caveats(self) -> list[str]:
-        name = CUE_NAMES[self.cue]
-        if self.procedure.badge_on_one_side and self.cue == "position":
-            return [
-                "The badge was always on the same side, so badge and position cannot be "
-                "separated. Position has no estimate, and the badge's includes it."
-            ]
-        if self.method is None and self.follows_an_order:
-            return [
-                f"The effect of {name} cannot be separated from preference, so there is no "
-                "estimate: no pair was shown both ways round and the cue always follows one order "
-                "of the items, as it does with one arm only. The pooled figure mixes the two. "
-                "Add the opposite arm, or draw the cue for each question."
-            ]
-        if self.method is None:
-            return [
-                f"The effect of {name} cannot be estimated: no pair was shown both ways round, and "
-                "a model predicts the choices perfectly. More comparisons per item are needed."
-            ]
-        caveats = []
-        if self.method == MODEL:
-            ways = self.strata.ways
-            caveats.append(
-                f"{(ways == 1).sum() / (ways > 0).sum():.0%} of pairs were shown one way only, so "
-                f"the effect of {name} comes from the Bradley-Terry model."
-            )
-        if np.isnan(self.effect.summary()["se"]):
-            caveats.append(f"The effect of {name} has no interval: {self._why_no_interval()}")
-        if np.isnan(self.log_odds[0].value):
-            caveats.append(
-                f"The log-odds of {name} have no finite value: the cue and the items predict the "
-                "choices perfectly (separation)."
-            )
-        return caveats
-
-    def _why_no_interval(self) -> str:
-        if np.isfinite(self.effect.error):
-            return "the answers show no variation from which to judge its error."
-        if not self.answers.clustered or effective_number(self.effect.weights) > 3:
-            return "there are too few comparisons."
-        if self.answers.people == 1:
-            return (
-                "one participant is too few participants to speak for others. To describe this "
-                "one judge, remove the participant column."
-            )
-        return (
-            "too few participants. It takes at least three in each arm, with no one or two of "
-            "them giving most of the answers."
-        )
-
 
 def cue_effects(answers: Comparisons) -> list[CueEffect]:
     """The procedure's own cue first; where that is a badge, position follows."""
     procedure = ProcedureFit(answers)
     cues: list[Cue] = [answers.displays.cue, "position"]
     return [CueEffect(procedure, cue) for cue in dict.fromkeys(cues)]
-
-
-def about(answers: Comparisons, note: str) -> str:
-    """Head a note with its procedure, if the table names any."""
-    return note if answers.procedure == SOLE_PROCEDURE else f"{answers.procedure}: {note}"
 
 
 def pair_keys(answers: Comparisons) -> NDArray:

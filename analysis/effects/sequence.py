@@ -21,22 +21,25 @@ class Sequences:
         known = np.flatnonzero(np.isfinite(trial))
         span = np.ptp(trial[known]) + 2 if len(known) else 0
         # One number per answer, which differs by 1 only between a person's successive trials.
-        moment = (answers.person * span + trial)[known]
+        # Rows that name nobody are taken as one sequence.
+        moment = (answers.person * span * answers.clustered + trial)[known]
         order = np.argsort(moment, kind="stable")
         self.answers, self.moment = subset(answers, known[order]), moment[order]
-        self.trial = trial[known[order]]
 
     def drift(self, effects: list[CueEffect]) -> Iterator[tuple[CueEffect, Estimate]]:
         """Each effect in the second half of a person's questions, less that in the first."""
-        person = self.answers.person if self.answers.clustered else np.zeros(len(self.trial), int)
-        middle = np.bincount(person, self.trial) / np.maximum(np.bincount(person), 1)
-        late, early = self.trial > middle[person], self.trial < middle[person]
-        if not late.any():
-            return
-        halves = [ProcedureFit(subset(self.answers, half)) for half in (late, early)]
-        for effect in effects:
-            if effect.method is not None:
-                parts = [CueEffect(half, effect.cue).effect for half in halves]
+        person = self.answers.person * self.answers.clustered
+        middle = np.bincount(person, self.moment) / np.maximum(np.bincount(person), 1)
+        half = np.sign(self.moment - middle[person]).astype(np.int8)
+        effects = [effect for effect in effects if effect.method is not None]
+
+        def effects_in(answers: Comparisons) -> list[Estimate]:
+            procedure = ProcedureFit(answers)
+            return [CueEffect(procedure, effect.cue).effect for effect in effects]
+
+        if half.any():
+            late, early = (effects_in(subset(self.answers, half == side)) for side in (1, -1))
+            for effect, *parts in zip(effects, late, early, strict=True):
                 yield effect, combine(parts, [1, -1])
 
     def carry_over(self, procedure: ProcedureFit) -> Iterator[tuple[str, Estimate]]:
@@ -53,9 +56,8 @@ class Sequences:
             left, right = (displays.badge > 0).astype(int), (displays.badge < 0).astype(int)
             yield "badge", self._repetition(badged, left, right, expected)
         # Studies hold back repeats of a pair until the end, so only first showings are shuffled.
-        seen = pair_keys(answers)[answers.display] * answers.people + answers.person
-        first = ~pd.Index(seen).duplicated()
-        yield "item", self._repetition(decided & first, displays.left, displays.right, expected)
+        fresh = decided & _first_showings(answers)
+        yield "item", self._repetition(fresh, displays.left, displays.right, expected)
 
     def _repetition(
         self, use: NDArray, left_key: NDArray, right_key: NDArray, expected: NDArray
@@ -91,8 +93,14 @@ class Sequences:
         chances = per_person(np.abs(pull))
         if not chances.any():
             return Estimate.missing(answers.people)
-        # Doubled, because the last answer pulls toward one option and away from the other.
-        excess = 2 * (per_person(surprise * pull) - usual * chances)
+        excess = per_person(surprise * pull) - usual * chances
         value = excess.sum() / chances.sum()
         scores = (excess - value * chances) / chances.sum()
         return Estimate.from_scores(value, scores, chances)
+
+
+def _first_showings(answers: Comparisons) -> NDArray:
+    seen = answers.person * np.int64(len(answers.items) ** 2) + pair_keys(answers)[answers.display]
+    first = np.zeros(len(answers), dtype=bool)
+    first[np.unique(seen, return_index=True)[1]] = True
+    return first

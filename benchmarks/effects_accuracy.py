@@ -1,0 +1,154 @@
+"""Bias, coverage and detection rates of the effects, on seeded simulated studies."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+
+from analysis import Crowd, estimate_effects, plan_sample, simulate
+from analysis.effects import analyse_effects
+from analysis.simulation.crowds import PAPER_BADGE_EFFECT, PAPER_POSITION_EFFECT
+from analysis.simulation.studies import ARMS, PAPER_ARMS
+from benchmarks.harness import Result
+
+EVEN_HANDED = ("shift", "follow", "varied", "followers")
+Study = Callable[..., pd.DataFrame]
+
+
+def arms_of(*procedures: str) -> dict[str, int]:
+    return {arm: size for arm, size in PAPER_ARMS.items() if ARMS[arm] in procedures}
+
+
+def repeat(measure: Callable[..., pd.DataFrame], study: Study, runs: int) -> pd.DataFrame:
+    """The rows that `measure` gives for each of many studies, in one table."""
+    once = delayed(lambda seed: measure(study(seed=seed)))
+    return pd.concat(Parallel(n_jobs=-1)(map(once, range(runs))), ignore_index=True)
+
+
+def effects_and_alarms(responses: pd.DataFrame) -> pd.DataFrame:
+    effects = estimate_effects(responses)
+    notes = " ".join(effects.attrs.pop("notes"))
+    return effects.assign(lopsided="lopsided" in notes, backwards="coded backwards" in notes)
+
+
+def further_tests(responses: pd.DataFrame) -> pd.DataFrame:
+    return analyse_effects(responses).tests
+
+
+def coverage(effects: pd.DataFrame, truth: float) -> float:
+    return float(((effects["ci_low"] <= truth) & (truth <= effects["ci_high"])).mean())
+
+
+def with_side_habits(crowd: Crowd, arms: dict[str, int], seed: int) -> pd.DataFrame:
+    """Each person gives up to 40% of their answers to a side of their own, half left, half right.
+
+    That leaves 80% of the crowd's position effect.
+    """
+    responses = simulate(crowd, arms=arms, seed=seed)
+    rng = np.random.default_rng([seed, 1])
+    habit = rng.uniform(-0.4, 0.4, sum(arms.values()))[responses["participant"].cat.codes]
+    side = responses["left"].where(habit > 0, responses["right"])
+    return responses.assign(
+        chosen=responses["chosen"].where(rng.random(len(habit)) > np.abs(habit), side)
+    )
+
+
+def divided_crowd(kind: str) -> Crowd:
+    """Some items divide people far more than others, and tastes are correlated."""
+    rng = np.random.default_rng(0)
+    factors = rng.normal(size=(10, 2))
+    covariance = factors @ factors.T + np.eye(10)
+    scale = rng.permutation(np.linspace(0.3, 1.6, 10)) / np.sqrt(np.diag(covariance))
+    return Crowd(kind, spread=covariance * np.outer(scale, scale))
+
+
+def within(work: str, share: float, low: float, high: float) -> Result:
+    return Result(work, 100 * share, "%", target=f"{low}–{high}%", met=low <= 100 * share <= high)
+
+
+def paper_design() -> Iterator[Result]:
+    study = partial(simulate, Crowd(), arms=arms_of("random", "fixed"))
+    position = repeat(effects_and_alarms, study, 1000)
+    fixed = position[position["procedure"] == "fixed"]
+    bias, pooled = fixed[["estimate", "pooled"]].mean() - PAPER_POSITION_EFFECT
+    work = "Bias, fixed arms of 103 and 118"
+    yield Result(work, bias, "", "pooled", pooled, "under 0.003", abs(bias) < 0.003)
+    for procedure, effects in position.groupby("procedure", sort=False):
+        yield within(f"Coverage, {procedure}", coverage(effects, PAPER_POSITION_EFFECT), 93, 97)
+    for kind in EVEN_HANDED:
+        study = partial(simulate, Crowd(kind), arms=arms_of("bandwagon"))
+        badge = repeat(effects_and_alarms, study, 1000).query("cue == 'bandwagon'")
+        yield within(f"Coverage, badge, {kind}", coverage(badge, PAPER_BADGE_EFFECT), 93, 97)
+
+
+def other_designs() -> Iterator[Result]:
+    strong = partial(Crowd, "shift", position_effect=0.2)
+    designs = {
+        "side habits": (partial(with_side_habits, strong(), arms_of("fixed")), 0.16),
+        "arms of 4 and 4": (
+            partial(simulate, strong(), arms={"popular_left": 4, "popular_right": 4}),
+            0.2,
+        ),
+        "arms of 5 and 100": (
+            partial(simulate, strong(), arms={"popular_left": 5, "popular_right": 100}),
+            0.2,
+        ),
+        "200 items, 100 people": (partial(simulate, strong(200), arms={"random": 100}), 0.2),
+        "200 items, arms of 90 and 10": (
+            partial(simulate, strong(200), arms={"popular_left": 90, "popular_right": 10}),
+            0.2,
+        ),
+    }
+    for name, (study, truth) in designs.items():
+        effects = repeat(effects_and_alarms, study, 500)
+        yield Result(f"Bias, {name}", effects["estimate"].mean() - truth, "")
+        yield within(f"Coverage, {name}", coverage(effects, truth), 92, 98)
+
+
+def alarms() -> Iterator[Result]:
+    badge = partial(simulate, arms=arms_of("random", "bandwagon"))
+    flipped = partial(badge, backwards="unpopular_emphasized")
+    cases = {
+        "lopsided badge": (partial(badge, Crowd("lopsided")), "lopsided"),
+        "lopsided badge, drawn per question": (
+            partial(simulate, Crowd("lopsided"), arms={"per_question": 195}),
+            "lopsided",
+        ),
+        "arm backwards, no badge effect": (partial(flipped, Crowd(badge_effect=0)), "backwards"),
+        "arm backwards, the paper's badge": (partial(flipped, Crowd("follow")), "backwards"),
+    }
+    for name, (study, cause) in cases.items():
+        found = repeat(effects_and_alarms, study, 200)
+        other = "backwards" if cause == "lopsided" else "lopsided"
+        yield within(f"Named rightly, {name}", (found[cause] & ~found[other]).mean(), 90, 100)
+    crowds = {kind: Crowd(kind) for kind in EVEN_HANDED}
+    crowds |= {f"{kind}, divided tastes": divided_crowd(kind) for kind in ("shift", "follow")}
+    for name, crowd in crowds.items():
+        found = repeat(effects_and_alarms, partial(badge, crowd), 200)
+        yield within(f"False alarms, {name}", (found["lopsided"] | found["backwards"]).mean(), 0, 2)
+
+
+def sequence() -> Iterator[Result]:
+    tests = repeat(further_tests, partial(with_side_habits, Crowd("followers"), PAPER_ARMS), 500)
+    for test in ("drift", "carry-over"):
+        rejected = (tests.loc[tests["test"] == test, "p_value"] < 0.05).mean()
+        yield within(f"False positives at the 5% level, {test}", rejected, 3, 7)
+
+
+def planning() -> Iterator[Result]:
+    for plan in plan_sample(0.06).itertuples():
+        crowd = Crowd(**{"position_effect" if plan.cue == "position" else "badge_effect": 0.06})
+        arms = {arm: plan.per_arm for arm in ARMS if ARMS[arm] == plan.procedure}
+        effects = repeat(effects_and_alarms, partial(simulate, crowd, arms=arms), 500)
+        detected = (effects.loc[effects["cue"] == plan.cue, "p_value"] < 0.05).mean()
+        yield within(f"Power of a plan for 80%, {plan.procedure}", detected, 75, 85)
+
+
+def run() -> Iterator[Result]:
+    yield from paper_design()
+    yield from other_designs()
+    yield from alarms()
+    yield from sequence()
+    yield from planning()

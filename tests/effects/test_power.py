@@ -1,0 +1,47 @@
+import pytest
+from statsmodels.stats.power import TTestPower
+
+from analysis import Crowd, InputError, estimate_effects, plan_sample, simulate
+
+
+def test_a_plan_gives_the_promised_error_and_power_in_simulation():
+    plan = plan_sample(0.1, procedures=["fixed"]).iloc[0]
+    crowd = Crowd(position_effect=0.1)
+    arms = dict.fromkeys(["popular_left", "popular_right"], plan["per_arm"])
+    effects = [estimate_effects(simulate(crowd, arms=arms, seed=seed)) for seed in range(100)]
+    assert sum(effect.loc[0, "se"] for effect in effects) / 100 == pytest.approx(
+        plan["se"], rel=0.05
+    )
+    assert 70 <= sum(effect.loc[0, "p_value"] < 0.05 for effect in effects) <= 92
+
+
+def test_a_pilot_is_scaled_as_statsmodels_scales_it():
+    pilot = simulate(arms={"random": 50})
+    deviation = estimate_effects(pilot).loc[0, "se"] * 50**0.5
+    needed = TTestPower().solve_power(0.03 / deviation, alpha=0.01, power=0.9)
+    plan = plan_sample(0.03, pilot=pilot, alpha=0.01, power=0.9).iloc[0]
+    assert needed <= plan["participants"] < needed + 1
+
+
+def test_the_cost_covers_attrition_and_the_recruiters_fee():
+    plan = plan_sample(0.8, procedures=["bandwagon"], attrition=0.25, pay=1.5, fee=0.4).iloc[0]
+    assert plan[["participants", "recruited"]].tolist() == [6, 8]
+    assert plan["cost"] == pytest.approx(8 * 1.5 * 1.4)
+
+
+@pytest.mark.parametrize(
+    ("options", "remedy"),
+    [
+        ({"effect": 5}, "0.05 for 5 points"),
+        ({"effect": 0}, "not zero"),
+        ({"effect": 1e-6, "procedures": ["random"]}, "Give a larger one"),
+        ({"power": 80}, "as shares"),
+        ({"attrition": 1}, "under 1"),
+        ({"fee": 33}, "0.33 for 33%"),
+        ({"procedures": ["radnom"]}, "Choose from random"),
+        ({"pilot": simulate(arms={"popular_left": 9})}, "one arm only"),
+    ],
+)
+def test_a_mistake_names_its_remedy(options, remedy):
+    with pytest.raises(InputError, match=remedy):
+        plan_sample(**{"effect": 0.05} | options)
