@@ -13,7 +13,7 @@ def resampling_options(command: Command) -> Command:
     resamples = click.option(
         "--resamples",
         type=int,
-        help="Resamples of the participants.  [default: 1000, or 200 for the learners]",
+        help="Resamples of the participants.  [default: 1000, or 200 where they are costly]",
     )
     seed = click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
     return resamples(seed(command))

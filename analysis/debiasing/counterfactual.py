@@ -22,7 +22,7 @@ TOLERANCE = 0.1  # the length of the last step, in standard errors
 class Counterfactual:
     outcomes: np.ndarray  # per answer: the chance that it would have been left with no cue
     influence: np.ndarray  # people by parameters: each person's pull on the estimates
-    doubt: np.ndarray  # the part of the parameters' covariance that only the prior limits
+    doubt: np.ndarray  # a root of the part of their covariance that only the prior limits
     win_slopes: np.ndarray  # displays by parameters
     following: float
     following_error: float
@@ -82,7 +82,7 @@ def remove_cue(start: Fit, direction: float) -> Counterfactual:
     return Counterfactual(
         outcomes=outcomes,
         influence=scores @ covariance,
-        doubt=(covariance * layout.precision) @ covariance,
+        doubt=covariance * np.sqrt(layout.precision),
         win_slopes=data.totals[:, None] * slopes[:-1] - carried,
         following=at_estimate[-1],
         following_error=np.sqrt(slopes[-1] @ covariance @ slopes[-1]),

@@ -83,8 +83,7 @@ def _by_individuals(shifted: Fit, effect: float) -> Explanation:
     fit = fit_population(Counts(data, without.outcomes, np.empty((len(data.displays), 0))))
 
     def doubt(rng: np.random.Generator, size: int) -> np.ndarray:
-        centre = np.zeros(len(without.doubt))
-        return without.win_slopes @ rng.multivariate_normal(centre, without.doubt, size).T
+        return without.win_slopes @ without.doubt @ rng.standard_normal((len(without.doubt), size))
 
     error = np.hypot(without.following_error, FOLLOWING_DOUBT * effect)
     following = without.following + 1.96 * error * np.array([0, -1, 1])

@@ -22,7 +22,8 @@ MAX_ITEMS = 10_000  # a matrix of this size is already 800 MB
 MOST_ITEMS_WITH_PAIR_INTERVALS = 150
 SAMPLED_PAIRS = 5_000
 RESAMPLES = 1000
-REFITTED_RESAMPLES = 200
+COSTLY_RESAMPLES = 200  # for methods that are refitted, and for very many displays
+MANY_DISPLAYS = 100_000
 RESAMPLE_RANGE = (100, 10_000)
 
 LINEAR_METHODS: dict[str, Callable[[Comparisons, Resampler, Pairs], Estimate]] = {
@@ -97,7 +98,7 @@ def debias(
 ) -> Debiased:
     """Estimate the preferences without the cue, fitting each procedure on its own data alone.
 
-    `resamples` is 1,000 by default, or 200 for the learners, which are refitted to each.
+    `resamples` is 1,000 by default, or 200 for the learners and past 100,000 distinct displays.
     """
     selection = select_comparisons(responses)
     result = apply_method(selection, method, resamples, seed)
@@ -124,7 +125,9 @@ def apply_method(selection: Selection, method: str, resamples: int | None, seed:
             "Keep the comparisons among the items that matter."
         )
     if resamples is None:
-        resamples = RESAMPLES if method in LINEAR_METHODS else REFITTED_RESAMPLES
+        displays = max(len(data.displays) for data in selection.procedures.values())
+        cheap = method in LINEAR_METHODS and displays <= MANY_DISPLAYS
+        resamples = RESAMPLES if cheap else COSTLY_RESAMPLES
     if not RESAMPLE_RANGE[0] <= resamples <= RESAMPLE_RANGE[1]:
         raise InputError("Ask for {:,} to {:,} resamples.".format(*RESAMPLE_RANGE))
 
@@ -187,10 +190,11 @@ def _rank(items: list[str], estimate: Estimate) -> pd.DataFrame:
     score, known = scores(estimate.matrix), np.isfinite(estimate.matrix)
     low, high = _interval(score, estimate.score_errors)
     # Linking each item to its first known opponent joins full blocks without listing every pair.
-    links: tuple[np.ndarray, ...] = (np.arange(len(items)), known.argmax(axis=1))
-    if not np.array_equal(known, np.equal.outer(links[1], links[1])):
-        links = np.nonzero(known)
-    group = pd.Series(components(*links, len(items), strong=False)).where(np.isfinite(score))
+    item, opponent = np.arange(len(items)), known.argmax(axis=1)
+    if not np.array_equal(known, np.equal.outer(opponent, opponent)):
+        item, opponent = np.nonzero(known)
+    group = pd.Series(components(item, opponent, len(items), strong=False))
+    group = group.where(np.isfinite(score))
     group = group.map({label: place for place, label in enumerate(group.value_counts().index, 1)})
 
     def ranks(values: np.ndarray) -> pd.DataFrame:
