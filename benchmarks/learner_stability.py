@@ -15,7 +15,7 @@ from benchmarks.harness import Result
 
 METHODS = ("stratified", "lr", "pr", "uh", "nb", "cv2nb")
 CROWDS = ("shift", "follow", "varied", "followers")
-STUDIES = {1: 10, 10: 5}  # of each crowd, by scale
+STUDIES = {1: 25, 10: 5}  # of each crowd, by scale
 
 
 def run() -> Iterator[Result]:

@@ -56,10 +56,11 @@ class LogisticLearner(Learner):
         if loss > 1.001 * np.log(2) * sample.sizes.sum():
             self._object_to_breakdown()
         self.thresholds_ = self._thresholds(scores, sample)
-        coefficients, intercept = np.split(weights, [-1]) if self.fit_intercept else (weights, 0)
-        self.coef_ = coefficients[None, :]
-        self.intercept_ = np.atleast_1d(intercept - centre @ coefficients[: len(centre)])
-        self.coef_names_ = self._coefficient_names()
+        self._weights, intercept = np.split(weights, [-1]) if self.fit_intercept else (weights, 0)
+        self.intercept_ = np.atleast_1d(intercept - centre @ self._weights[: len(centre)])
+        positions, names = self._design_columns()
+        order = np.argsort(positions, kind="stable")
+        self.coef_, self.coef_names_ = self._weights[None, order], np.array(names, object)[order]
 
     def solve(self, design: Matrix, sample: Sample, start: np.ndarray | None = None) -> np.ndarray:
         """The weights that minimise this learner's objective on a ready `design_matrix`."""
@@ -89,7 +90,7 @@ class LogisticLearner(Learner):
 
     def _log_odds(self, features: Features, group: np.ndarray) -> np.ndarray:
         self._refuse_gaps(features)
-        scores = self._design(features, group, intercept=False) @ self.coef_[0]
+        scores = self._design(features, group, intercept=False) @ self._weights
         return scores + self.intercept_[0] - self.thresholds_[group]
 
     def _design(self, features: Features, group: np.ndarray, intercept: bool) -> Matrix:
@@ -97,13 +98,15 @@ class LogisticLearner(Learner):
         categories = list(zip(features.codes, sizes, strict=True))
         return design_matrix(features.numbers, categories, group, len(self.groups_), intercept)
 
-    def _coefficient_names(self) -> np.ndarray:
-        names, levels = self._schema.names, list(self._schema.levels.items())
+    def _design_columns(self) -> tuple[list[int], list[str]]:
+        """For each weight, the column of X that it belongs to, and a name."""
+        names, levels = self._schema.names, dict(self._schema.levels)
         if self._position is not None:
-            levels.append((self._position, list(self.groups_[int(len(self.groups_) <= 2) :])))
-        numeric = [str(names[at]) for at in self._schema.numeric]
-        indicators = [f"{names[at]}={level}" for at, values in levels for level in values]
-        return np.array(numeric + indicators, dtype=object)
+            groups = self.groups_.tolist()
+            levels[self._position] = groups if len(groups) > 2 else groups[1:]
+        columns = [(at, str(names[at])) for at in self._schema.numeric]
+        columns += [(at, f"{names[at]}={level}") for at in levels for level in levels[at]]
+        return [at for at, _ in columns], [name for _, name in columns]
 
     def _refuse_gaps(self, features: Features) -> None:
         totals = abs(features.numbers).sum(axis=0)
@@ -170,7 +173,7 @@ class PrejudiceRemover(LogisticLearner):
     Attributes
     ----------
     classes_, groups_ : the two labels and the groups, sorted.
-    coef_, coef_names_, intercept_ : the weights, in the units of X, and what each belongs to.
+    coef_, coef_names_, intercept_ : the weights, in X's order and units, and what each belongs to.
     thresholds_ : what is taken off each group's log-odds; zero unless `parity`.
     n_iter_, converged_ : the steps taken, and whether they reached the optimum.
     """

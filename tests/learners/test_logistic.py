@@ -34,9 +34,9 @@ def test_eta_0_is_scikit_learns_logistic_regression(applicants, learner, l2):
     expected = reference(l2).fit(indicators(X), y, weight)
     X = X.assign(salary=X["salary"] / 1e4)
     learner.set_params(sensitive="sex", l2=l2).fit(X, y, weight)
-    ours = pd.Series(learner.coef_[0], learner.coef_names_)
-    order = ["salary", "sex=male", "years", "region=east", "region=north", "region=west"]
-    np.testing.assert_allclose(ours[order], expected.coef_[0], atol=1e-6)
+    names = ["salary", "sex=male", "years", "region=east", "region=north", "region=west"]
+    assert learner.coef_names_.tolist() == names
+    np.testing.assert_allclose(learner.coef_, expected.coef_, atol=1e-6)
     np.testing.assert_allclose(learner.intercept_, expected.intercept_, atol=1e-6)
 
 
@@ -46,8 +46,7 @@ def test_the_hater_is_logistic_regression_on_soft_labels(applicants):
     soft = (y - eta * pd.Series(y).groupby(X["sex"]).transform("mean").to_numpy()) / (1 - eta)
     fitted = UnfairnessHater(eta, sensitive="sex").fit(X, y)
     residual = (1 - eta) * (soft - fitted.predict_proba(X)[:, 1])
-    coefficients = pd.Series(fitted.coef_[0], fitted.coef_names_).rename({"sex=1.0": "sex"})
-    np.testing.assert_allclose(X.T @ residual, coefficients[X.columns], atol=1e-4)
+    np.testing.assert_allclose(X.T @ residual, fitted.coef_[0], atol=1e-4)
 
 
 @pytest.mark.parametrize(("scale", "shift"), [(1e6, 0), (1, 1.7e12), (1e9, -1e15)])
