@@ -13,6 +13,8 @@ from typing import Protocol
 from urllib.parse import urljoin
 from urllib.request import Request, urlopen
 
+from webapp.serving import allow_many_connections
+
 _LENGTH = re.compile(rb"content-length: *(\d+)", re.IGNORECASE)
 
 
@@ -97,6 +99,7 @@ def drive(
     an answer was due, so that a stall is charged to every answer that it delays. Any error raises.
     """
     load = Load()
+    allow_many_connections()
 
     async def lane(participant: Participant, due: float, end: float) -> None:
         trial = 0
@@ -112,10 +115,13 @@ def drive(
             due += concurrent / rate if rate else 0
 
     async def main() -> None:
-        connections = [await Connection(port).open() for _ in range(concurrent)]
+        connections = [Connection(port) for _ in range(concurrent)]
         participants = [make(connection) for connection in connections]
-        for first in range(0, concurrent, 16):
-            await asyncio.gather(*(each.join() for each in participants[first : first + 16]))
+        for connection, participant in zip(connections, participants, strict=True):
+            await connection.open()
+            await participant.join()
+            connection.writer.close()  # or the server would, if the others take long to join
+        await asyncio.gather(*(connection.open() for connection in connections))
         start = time.perf_counter()
         await asyncio.gather(
             *(

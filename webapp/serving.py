@@ -70,7 +70,7 @@ def run_server(
             else:
                 return on_ready()
 
-    _allow_many_connections()
+    allow_many_connections()
     server = Granian(
         "pairbias",
         address=address,
@@ -107,7 +107,7 @@ def _exit_with_parent() -> None:
         os._exit(1)
 
 
-def _allow_many_connections() -> None:
+def allow_many_connections() -> None:
     """Each participant holds a connection, and the usual allowance is 256 or 1,024 files."""
     if os.name == "posix":
         import resource

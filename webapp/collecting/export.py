@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import bindparam, case, select
+from sqlalchemy import Executable, bindparam, case, func, select
 
 import analysis
 from webapp.collecting.registry import stored_study
@@ -35,25 +35,6 @@ _NEXT_PARTICIPANTS = (
     .order_by(_WHO.id)
     .limit(bindparam("count"))
 )
-_THEIR_ANSWERS = (
-    select(
-        answers.c.participant,
-        answers.c.trial,
-        trials.c.instructed,
-        trials.c.left_item,
-        trials.c.right_item,
-        trials.c.emphasized,
-        case((answers.c.side == "left", trials.c.left_item), else_=trials.c.right_item),
-        answers.c.response_ms,
-        answers.c.answered_at,
-        answers.c.input_device,
-        answers.c.lost_focus,
-    )
-    .join_from(answers, trials)
-    .where(answers.c.participant.in_(bindparam("ids", expanding=True)))
-    .where(trials.c.participant.in_(bindparam("ids", expanding=True)))
-    .order_by(answers.c.participant, answers.c.trial)
-)
 _FLAGS = {True: "true", False: "false", None: ""}
 
 
@@ -65,11 +46,13 @@ def export_csv(database: Database, study_name: str | None) -> Iterator[bytes]:
     yield mark + ",".join(column.name for column in analysis.RESPONSE_COLUMNS).encode() + b"\n"
 
     page = {"study": study.name, "after": 0, "count": ROWS_PER_CHUNK // study.questions}
+    query = _answers_of_some(database)
     with database.reading() as connection:
         while people := connection.execute(_NEXT_PARTICIPANTS, page).all():
             started = time.monotonic()
             ids = [person.id for person in people]
-            if rows := connection.execute(_THEIR_ANSWERS, {"ids": ids}).all():
+            some = {"ids": ids, "first": ids[0], "last": ids[-1]}
+            if rows := connection.execute(query, some).all():
                 cells = _cells(people, rows)
                 columns = (cells[column.name] for column in analysis.RESPONSE_COLUMNS)
                 chunk = "\n".join(map(",".join, zip(*columns, strict=True))).encode() + b"\n"
@@ -78,9 +61,38 @@ def export_csv(database: Database, study_name: str | None) -> Iterator[bytes]:
             page["after"] = ids[-1]
 
 
+def _answers_of_some(database: Database) -> Executable:
+    """The database spells times and flags, in a fraction of the time that Python would take."""
+    if database.is_sqlite:  # which stores 2020-01-31 09:00:00.000000, in UTC
+        moment = func.replace(func.substr(answers.c.answered_at, 1, 23), " ", "T").concat("Z")
+    else:  # whose connections are set to UTC
+        moment = func.to_char(answers.c.answered_at, 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')
+    first, last = bindparam("first"), bindparam("last")
+    return (
+        select(
+            answers.c.participant,
+            answers.c.trial,
+            case((trials.c.instructed.is_(None), "comparison"), else_="attention"),
+            trials.c.left_item,
+            trials.c.right_item,
+            trials.c.emphasized,
+            case((answers.c.side == "left", trials.c.left_item), else_=trials.c.right_item),
+            answers.c.response_ms,
+            moment,
+            answers.c.input_device,
+            case((answers.c.lost_focus, "true"), else_="false"),
+        )
+        .join_from(answers, trials)
+        .where(answers.c.participant.in_(bindparam("ids", expanding=True)))
+        # Implied, but it shows PostgreSQL that it need not read all of this table.
+        .where(trials.c.participant.between(first, last))
+        .order_by(answers.c.participant, answers.c.trial)
+    )
+
+
 def _cells(people: Sequence[Any], rows: Sequence[Any]) -> dict[str, Iterable[str]]:
     """Each column's cells. Whole columns at a time keep the work per row out of Python."""
-    owner, trial, instructed, left, right, badge, chosen, ms, at, device, lost_focus = zip(
+    owner, trial, kind, left, right, badge, chosen, ms, at, device, lost_focus = zip(
         *rows, strict=True
     )
     text = cache(_text_cell)
@@ -94,19 +106,19 @@ def _cells(people: Sequence[Any], rows: Sequence[Any]) -> dict[str, Iterable[str
         "procedure": of_owner(text(person.procedure) for person in people),
         "arm": of_owner(text(person.arm) for person in people),
         "trial": map(str, trial),
-        "kind": ["attention" if side else "comparison" for side in instructed],
+        "kind": kind,
         "left": map(text, left),
         "right": map(text, right),
         "emphasized": map(text, badge),
         "chosen": map(text, chosen),
         "tie": ["false"] * len(rows),
         "response_ms": [f"{value:.1f}" for value in ms],
-        "answered_at": [moment.isoformat("T", "milliseconds")[:-6] + "Z" for moment in at],
+        "answered_at": at,
         "completed": of_owner(_FLAGS[person.completed] for person in people),
         "passed_attention": of_owner(_FLAGS[person.passed] for person in people),
         "simulated": of_owner(_FLAGS[person.simulated] for person in people),
         "input_device": map(text, device),
-        "lost_focus": map(_FLAGS.__getitem__, lost_focus),
+        "lost_focus": lost_focus,
     }
 
 
