@@ -36,17 +36,18 @@ def drop_repeated_answers(table: Table) -> None:
             "if two people share the id, rename one; if trial is not the position in a person's "
             "sequence, have it ignored with --column trial=",
         )
-    table.drop(repeated, "left out {rows} that give an earlier row's answer a second time.")
+    table.drop(repeated, "left out {rows} giving an earlier row's answer a second time.")
 
 
 def note_identical_rows(table: Table) -> None:
     """With nothing to tell a second answer from a second copy, both are kept."""
-    if "participant" in table.cells and not _identity(table.cells) and not table.read_before:
-        known = table.cells["participant"].notna().to_numpy()
+    telling = [name for name in ("participant", "task") if name in table.cells]
+    if telling and not _identity(table.cells) and not table.read_before:
+        known = table.cells[telling[0]].notna().to_numpy()
         table.note(
             _repeats(table.cells, list(table.cells.columns)) & known,
-            "kept {rows} where a participant gave the same answer to the same display again. If "
-            "those are copies, delete them.",
+            f"kept {{rows}} with the same {', '.join(telling)}, display and answer as an "
+            "earlier row. If those are copies, delete them.",
         )
 
 

@@ -84,7 +84,11 @@ def label_as_simulated(figure: Figure) -> None:
 
 
 def name_labels(names: Sequence[str], width: float) -> list[str]:
-    return [fit(name, 0.36 * width) for name in names]
+    """If cutting makes two names alike, all are numbered by their place."""
+    labels = [fit(name, 0.36 * width) for name in names]
+    if len(set(labels)) == len(labels):
+        return labels
+    return [fit(f"{place}. {name}", 0.36 * width) for place, name in enumerate(names, 1)]
 
 
 def margin_for(labels: Sequence[str]) -> float:

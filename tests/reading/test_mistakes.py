@@ -63,8 +63,9 @@ def test_a_mistake_is_refused_with_its_place_and_value(read, content, message):
     [
         (PAIRS + "y,y,y\n", 1, "left out 1 row (row 3) with an item against itself, such as 'y'"),
         (PAIRS + "x,y,\nx,y,\n", 1, "left out 2 rows (first: row 3) with no answer"),
-        (TRIALS + "q,1,x,y,x\np,1,x,y,x\n", 2, "left out 1 row (row 4) that give an earlier"),
+        (TRIALS + "q,1,x,y,x\np,1,x,y,x\n", 2, "left out 1 row (row 4) giving an earlier"),
         ("worker,left,right,label\n1,x,y,x\n2,x,y,x\n1,x,y,x\n", 3, "kept 1 row (row 4)"),
+        ("id,left,right,winner\n1,x,y,tie\n2,x,y,tie\n1,x,y,tie\n", 3, "kept 1 row (row 4)"),
         (PAIRS + "\n,,\n", 1, "skipped 2 empty rows"),
         (PAIRS + "x,y,Y\n", 2, "of chosen in 1 row (row 3)"),
         (PAIRS + "x ,y,x\n", 2, "ignored the spaces around item names such as 'x '"),

@@ -12,6 +12,7 @@ import pytest
 import analysis
 from analysis.report.exhibits import MOST_ROWS, Table
 from analysis.report.latex import to_latex
+from analysis.report.panels import NARROW, name_labels
 
 # A figure that lacks a glyph, or whose layout collapsed, only warns.
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -187,6 +188,13 @@ def test_hundreds_of_items_are_drawn_without_names_and_listed_in_part(tmp_path):
     html = report_on(responses, tmp_path, ["model"])
     assert "320 items, most preferred first" in figures_of(html)["The ranking without the cue"]
     assert f"{MOST_ROWS} of 320 rows are shown" in html
+
+
+def test_long_names_stay_distinct_when_they_are_cut():
+    names = [f"A long description, number {n}, of an idea that somebody typed in" for n in (1, 2)]
+    first, second = name_labels(names, NARROW)
+    assert first != second
+    assert len(first) < 20
 
 
 def test_a_long_latex_table_breaks_across_pages():
