@@ -1,9 +1,10 @@
 """Removing every trace of a participant, at their request."""
 
 from collections.abc import Sequence
-from typing import Any
+from datetime import datetime
+from typing import NamedTuple
 
-from sqlalchemy import Row, delete, select
+from sqlalchemy import delete, select
 
 import analysis
 from webapp.payments.ledger import known_as
@@ -13,7 +14,14 @@ from webapp.storage.schema import participants, reports, workers
 _WHO = participants.c
 
 
-def find_participant(database: Database, name: str, study_name: str | None) -> Row[Any]:
+class Participation(NamedTuple):
+    study: str
+    pseudonym: str
+    completed_at: datetime | None
+    worker_id: str | None
+
+
+def find_participant(database: Database, name: str, study_name: str | None) -> Participation:
     """The one participation that a worker id, participant id or personal code stands for."""
     query = (
         select(_WHO.study, _WHO.pseudonym, _WHO.completed_at, workers.c.worker_id)
@@ -23,7 +31,7 @@ def find_participant(database: Database, name: str, study_name: str | None) -> R
     if study_name:
         query = query.where(_WHO.study == study_name)
     with database.reading() as connection:
-        found = connection.execute(query).all()
+        found = [Participation(*row) for row in connection.execute(query)]
     # A worker can type anything as their id, so the id that we gave out comes first.
     found = [row for row in found if row.pseudonym == name] or found
     if not found:
@@ -40,7 +48,7 @@ def find_participant(database: Database, name: str, study_name: str | None) -> R
     return found[0]
 
 
-def erase_participants(database: Database, people: Sequence[Row[Any]]) -> None:
+def erase_participants(database: Database, people: Sequence[Participation]) -> None:
     """Their answers, tokens and worker ids go with them, and so do reports built from them."""
     with database.writing() as connection:
         connection.execute(

@@ -23,10 +23,11 @@ export async function preload(trials, items, onProgress) {
   return pictures;
 }
 
-/** The median ratio of width to height: one frame for all, which suits portraits and banners alike. */
+/** One frame's ratio of width to height for all: tall for portraits, square for an even mix. */
 export function typicalShape(pictures) {
-  const shapes = [...pictures.values()]
-    .map((image) => image.naturalWidth / image.naturalHeight || 1)
-    .sort((a, b) => a - b);
-  return Math.min(Math.max(shapes[shapes.length >> 1] ?? 1, 0.5), 2.5);
+  let logSum = 0;
+  for (const image of pictures.values()) {
+    logSum += Math.log(image.naturalWidth / image.naturalHeight || 1);
+  }
+  return Math.min(Math.max(Math.exp(logSum / pictures.size || 0), 0.5), 2.5);
 }

@@ -64,7 +64,7 @@ def payments(
     database = open_database(database_url)
     study = stored_study(database, study_name)
     entries = read_ledger(database, study)
-    checked = codes and reconcile(codes, encoding, study, entries)
+    checked = reconcile(codes, encoding, study, entries) if codes else None
     files = write_lists(folder, study, entries, amount, checked, keep=codes)
 
     approved = [entry for entry in entries if entry.payment == "approve"]

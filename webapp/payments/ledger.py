@@ -35,7 +35,9 @@ class Entry:
 
     @property
     def seconds(self) -> float | None:
-        return self.completed_at and (self.completed_at - self.consented_at).total_seconds()
+        if self.completed_at is None:
+            return None
+        return (self.completed_at - self.consented_at).total_seconds()
 
 
 def read_ledger(database: Database, study: Study) -> list[Entry]:

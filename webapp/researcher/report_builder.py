@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 def main(study_name: str) -> int:
     if hasattr(os, "nice"):  # before the imports, which are a good part of the work
-        os.nice(19)
+        os.nice(10)
     import analysis
     from webapp.collecting.export import export_csv
     from webapp.storage.database import open_database

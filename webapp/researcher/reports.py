@@ -84,7 +84,7 @@ def _supervise(database: Database, study_name: str, started_at: datetime) -> Non
         stderr=subprocess.PIPE,
         encoding="utf-8",
         errors="replace",
-        creationflags=getattr(subprocess, "IDLE_PRIORITY_CLASS", 0),
+        creationflags=getattr(subprocess, "BELOW_NORMAL_PRIORITY_CLASS", 0),
     )
     while True:
         try:

@@ -69,6 +69,8 @@ def test_row_numbers_are_not_taken_for_short_worker_ids(make_app, write_study, j
     app = make_app(write_study(recruiter={"ask_id": True}))
     first, second = (join(app, worker_id=name).answer()["ending"]["code"] for name in "21")
     assert verdicts(check(["no,id,code", f"1,2,{first}", f"2,1,{second}"])) == ["approve"] * 2
+    assert verdicts(check(["no,code", f"1,{first}", f"2,{second}"])) == ["approve"] * 2
+    assert verdicts(check([f"{first} {second}"])) == ["unknown"]
 
 
 def test_shared_code_is_checked_by_worker_id(make_app, write_study, join, check):

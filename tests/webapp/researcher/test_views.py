@@ -15,7 +15,7 @@ def words(reply):
 
 
 def finished_report(database):
-    deadline = time.monotonic() + 600  # it runs at the lowest priority, so other tests go first
+    deadline = time.monotonic() + 600  # it runs at low priority, so other tests go first
     while (status := reports.report_status(database, "fruit")).building:
         assert time.monotonic() < deadline
         time.sleep(0.1)
@@ -66,7 +66,7 @@ def test_participants_are_paged_and_found_by_any_id(
     for search in (" ＷＯＲＫＥＲ１", code.lower(), people[1].session["participant"]):
         reply = researcher.post("studies/fruit/participants", search=search)
         assert listed(reply) == ["1"]
-        assert "Excluded: failed a check Approve" in words(reply)
+        assert "Failed a check Approve" in words(reply)
     assert listed(researcher.post("studies/fruit/participants", search="\0")) == []
 
 
