@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from analysis.learners.adult import load_adult
 from analysis.learners.discretizer import CaldersVerwerDiscretizer
@@ -108,8 +109,9 @@ def paper_indicators(levels: pd.DataFrame) -> pd.DataFrame:
 def _candidates(levels: pd.DataFrame) -> list[Candidate]:
     # The paper penalises its intercept. Its λ is 0.1, but its LR rows come out only at λ = 10, as
     # they would if 0.1 had been passed as a library's C = 1/λ.
-    coded = paper_indicators(levels).assign(intercept=1)
-    paper: dict[str, Any] = {"sensitive": "sex", "fit_intercept": False}
+    indicators = paper_indicators(levels).assign(intercept=1)
+    coded = sparse.csr_array(indicators.to_numpy(float))
+    paper: dict[str, Any] = {"sensitive": indicators.columns.get_loc("sex"), "fit_intercept": False}
     return [
         Candidate("LR", LogisticBaseline(l2=10, **paper), coded),
         Candidate("LRns", LogisticBaseline(l2=10, drop_sensitive=True, **paper), coded),
