@@ -6,7 +6,9 @@ Where the likelihood has no finite maximum, as when an item never loses, the fit
 the displays that are predicted perfectly are set aside, and the others are fitted as usual.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -71,10 +73,12 @@ def fit_bradley_terry(
         # Only differences matter, so one item of each circle is tied to zero.
         anchors = np.zeros(n_items)
         anchors[np.unique(circle, return_index=True)[1]] = 1
-        graph = Laplacian(left[fitted], right[fitted], totals[fitted], anchors)
-        basis = _identified_combinations(graph, cues[:, fitted])
+        # A slice makes no copies in the usual case, where every display is fitted.
+        kept = slice(None) if fitted.all() else fitted
+        graph = partial(Laplacian, left[kept], right[kept], ridge=anchors)
+        basis = _identified_combinations(graph(totals[kept]), cues[:, kept])
         log_odds, coefficients, last_step, curvature = _newton(
-            graph, anchors, left_wins[fitted], basis @ cues[:, fitted]
+            graph, left_wins[kept], totals[kept], basis @ cues[:, kept]
         )
         diverging = np.abs(last_step) > DIVERGING_STEP
         if not diverging.any():
@@ -100,10 +104,8 @@ def _identified_combinations(graph: Laplacian, cues: NDArray) -> NDArray:
 
 
 def _newton(
-    counts: Laplacian, anchors: NDArray, left_wins: NDArray, cues: NDArray
+    graph: Callable[[NDArray], Laplacian], left_wins: NDArray, totals: NDArray, cues: NDArray
 ) -> tuple[NDArray, NDArray, NDArray, _Curvature]:
-    totals = counts.weight
-
     def log_likelihood(log_odds: NDArray) -> float:
         return totals @ log_expit(log_odds) - (totals - left_wins) @ log_odds
 
@@ -113,11 +115,12 @@ def _newton(
         probability = expit(log_odds)
         # The floor keeps the system solvable while some displays run off to certainty.
         weight = totals * np.maximum(probability * (1 - probability), 1e-12)
-        curvature = _Curvature(Laplacian(counts.left, counts.right, weight, anchors), cues)
+        curvature = _Curvature(graph(weight), cues)
         residual = left_wins - totals * probability
         step, coefficient_step = curvature.solve(residual)
         if residual @ step < CONVERGED_GAIN:
             return log_odds + step, coefficients + coefficient_step, step, curvature
+        del curvature  # before the next one is built, since it is the largest thing here
         rounding = 1e-12 * abs(likelihood)
         while (improved := log_likelihood(log_odds + step)) < likelihood - rounding:
             step, coefficient_step = step / 2, coefficient_step / 2

@@ -31,8 +31,8 @@ def describe_items(items: pd.DataFrame) -> list[str]:
         if len(swayed):
             most = swayed.loc[swayed["estimate"].abs().idxmax()]
             sentences.append(
-                f"Item by item, {CAUSES[cue]} swayed {len(swayed):,} of {len(table):,} items"
-                f"{_where(procedure)}; the largest estimate is {_points(most['estimate'])}, "
+                f"Taken one by one, {len(swayed):,} of {len(table):,} items show a clear effect of "
+                f"{CAUSES[cue]}{_where(procedure)}; the largest is {_points(most['estimate'])}, "
                 f"for '{most['item']}'."
             )
     return sentences

@@ -27,13 +27,15 @@ def item_effects(effect: CueEffect) -> pd.DataFrame:
     side = np.array([[1.0], [-1.0]])
     has_cue, chosen = side * effect.cued / 2, side * lean(answers)
 
+    totals = effect.totals
+
     def total(values: NDArray) -> NDArray:
-        return np.bincount(item.ravel(), (effect.totals * values).ravel(), size)
+        return np.bincount(item.ravel(), (totals * values).ravel(), size)
 
     def mean(values: NDArray, weights: NDArray) -> NDArray:
         return total(values * weights) / np.where(total(weights) > 0, total(weights), np.nan)
 
-    everywhere = np.ones(item.shape)
+    everywhere = np.ones(item.shape, dtype=bool)
     if effect.method == MODEL:
         # The model allows for the opponents that an item met; the effect is the item's own.
         used = everywhere
@@ -49,7 +51,7 @@ def item_effects(effect: CueEffect) -> pd.DataFrame:
 
     fewest = np.minimum(total(used * (has_cue > 0)), total(used * (has_cue < 0)))
     information = np.where((fewest > 0) & bool(effect.method), total(contrast**2), np.nan)
-    sensitivity = np.nan_to_num(contrast / information[item]) * (effect.totals > 0)
+    sensitivity = np.nan_to_num(contrast / information[item]) * (totals > 0)
     estimate = total(contrast * (chosen - baseline)) / information
     fitted = 0.5 + side * np.nan_to_num(baseline + estimate[item] * contrast)
     variance, participants = _sandwich(answers, item, side * sensitivity, fitted)

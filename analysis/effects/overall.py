@@ -65,9 +65,9 @@ class CueEffect:
     def _index(self) -> int:
         return int(self.cue == "bandwagon")
 
-    @cached_property
+    @property
     def totals(self) -> NDArray:
-        return self.answers.totals * np.abs(self.cued)
+        return self.answers.totals if self.cued.all() else self.answers.totals * np.abs(self.cued)
 
     @cached_property
     def strata(self) -> Strata:
@@ -75,10 +75,10 @@ class CueEffect:
         displays = self.answers.displays
         if self.cue == "bandwagon" and not self.procedure.badge_on_one_side:
             keys = displays.left * len(displays.items) + displays.right
-            return Strata.of(keys, np.ones(len(keys)), self.totals)
+            return Strata.of(keys, self.totals)
         mirrored = np.sign(displays.right - displays.left)
         other_cue = displays.badge * mirrored if self.cue == "position" else 0
-        return Strata.of(3 * pair_keys(self.answers) + other_cue, mirrored, self.totals)
+        return Strata.of(3 * pair_keys(self.answers) + other_cue, self.totals, mirrored)
 
     @cached_property
     def follows_an_order(self) -> bool:
@@ -122,7 +122,7 @@ class CueEffect:
         sensitivity = self._model.sensitivity(by_cue, by_display)
         return self._fitted(share @ (on_left - on_right), sensitivity, self._model)[0]
 
-    @cached_property
+    @property
     def chances(self) -> tuple[NDArray, NDArray]:
         """The model's Pr[left chosen] per display, were the cue on the left, and on the right."""
         shift = self._model.coefficients[self._index]

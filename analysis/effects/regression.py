@@ -26,17 +26,13 @@ class Strata:
     """Answers; zero for displays that take no part."""
 
     @classmethod
-    def of(cls, keys: NDArray, mirrored: NDArray, totals: NDArray) -> "Strata":
-        return cls(pd.factorize(keys)[0], mirrored, totals)
-
-    @cached_property
-    def sizes(self) -> NDArray:
-        return np.bincount(self.index, self.totals)
+    def of(cls, keys: NDArray, totals: NDArray, mirrored: NDArray | int = 1) -> "Strata":
+        return cls(pd.factorize(keys)[0].astype(np.int32), np.asarray(mirrored, np.int8), totals)
 
     @cached_property
     def ways(self) -> NDArray:
         """Per stratum, how many of its displays were shown."""
-        return np.bincount(self.index, self.totals > 0)
+        return np.bincount(self.index, self.totals > 0).astype(np.int8)
 
     @cached_property
     def matched(self) -> NDArray:
@@ -46,7 +42,8 @@ class Strata:
     def mean(self, values: NDArray) -> NDArray:
         """Per display, its stratum's mean of a quantity that changes sign in the mirror."""
         sums = np.bincount(self.index, self.totals * self.mirrored * values)
-        return self.mirrored * (sums / np.maximum(self.sizes, 1))[self.index]
+        sizes = np.maximum(np.bincount(self.index, self.totals), 1)
+        return self.mirrored * (sums / sizes)[self.index]
 
     def centre(self, values: NDArray) -> NDArray:
         return np.where(self.matched, values - self.mean(values), 0)
@@ -83,7 +80,7 @@ def regress(answers: Comparisons, features: NDArray, strata: Strata | None) -> l
 
 def cue_features(answers: Comparisons) -> NDArray:
     """A row for position and a row for the badge, each +1 where it favours the left item."""
-    return np.array([np.ones(len(answers.displays)), answers.displays.badge], dtype=float)
+    return np.array([np.ones_like(answers.displays.badge), answers.displays.badge])
 
 
 def item_scores(answers: Comparisons, values: NDArray) -> NDArray:

@@ -102,7 +102,7 @@ def _measure(badged: Comparisons, both: Comparisons, control: str) -> Directions
     popular_side = np.where(gaps(both, _popularity_order(badged, both)) > 0, 1, -1)
     on_popular = displays.badge == popular_side
     keys = displays.left * len(displays.items) + displays.right
-    strata = Strata.of(keys, np.ones(len(keys)), both.totals)
+    strata = Strata.of(keys, both.totals)
     effects = regress(both, displays.badge * np.array([on_popular, ~on_popular], float), strata)
 
     plain = strata.matched & (displays.badge == 0)

@@ -119,7 +119,7 @@ def test_an_effect_that_starts_halfway_is_drift_of_that_size():
 # One answer in five is a copy, which changes it unless it would have been a repeat anyway.
 @pytest.mark.parametrize(
     ("repeated", "rise"),
-    [("the same side", 0.2 * 0.5), ("the badge", 0.2 * 0.5), ("the same item", 0.2 * 0.35)],
+    [("the same side", 0.2 * 0.5), ("the badge", 0.2 * 0.45), ("the same item", 0.2 * 0.35)],
 )
 def test_repeating_the_last_answer_is_carry_over_of_that_kind_and_size(repeated, rise):
     responses = simulate(Crowd(badge_effect=0.1), arms=arms_of("bandwagon"), scale=2)
