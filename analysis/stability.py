@@ -20,6 +20,7 @@ from analysis.errors import InputError
 LEVEL = 0.05
 POWER = 0.8
 FEW_ANSWERS = 5
+FEWEST_HELD_OUT = 20
 COLUMNS = [
     *("method", "procedure", "distance", "noise_floor", "p_value", "detectable", "pairs"),
     *("held_out_brier", "held_out_skill", "verdict"),
@@ -165,7 +166,7 @@ def _held_out_fit(matrix: np.ndarray, reference: Comparisons) -> dict[str, float
     """
     predicted = matrix[reference.displays.left, reference.displays.right][reference.display]
     known = np.isfinite(predicted)
-    if not known.any():
+    if known.sum() < FEWEST_HELD_OUT:
         return {}
     brier = np.mean((predicted - reference.won)[known] ** 2)
     coin = np.mean((0.5 - reference.won[known]) ** 2)

@@ -5,6 +5,7 @@ import click
 
 from analysis.commands.inputs import response_files
 from analysis.commands.methods import METHOD, METHODS_HELP, resampling_options
+from analysis.outputs import protect_inputs
 from analysis.terminal import print_json, print_notes
 from analysis.text_tables import number, print_sentences, print_table
 
@@ -38,6 +39,7 @@ def debias(
     """Estimate and rank the preferences that people would have with no cue."""
     import analysis
 
+    protect_inputs([source["name"] for source in responses.attrs["sources"]], output)
     result = analysis.debias(responses, method, resamples=resamples, seed=seed)
     if output:
         analysis.write_table(result.ranking, output)

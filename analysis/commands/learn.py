@@ -5,6 +5,7 @@ import click
 
 from analysis.commands.inputs import layout_options, table_options
 from analysis.errors import InputError
+from analysis.outputs import protect_inputs
 from analysis.terminal import print_json, print_notes
 from analysis.text_tables import number, print_table
 
@@ -132,9 +133,8 @@ def learn(
 def _check_outputs(file: str, plot: Path | None, predictions: Path | None) -> None:
     if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise InputError(f"--plot: end the name {plot} with .png, .svg or .pdf.")
+    protect_inputs([file], plot, predictions)
     for output in filter(None, (plot, predictions)):
-        if output.resolve() == Path(file).resolve():
-            raise InputError(f"{output} is the input, and would be overwritten. Use another name.")
         if not output.parent.is_dir():
             raise InputError(f"There is no folder {output.parent} to write {output.name} in.")
 

@@ -8,7 +8,7 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from tqdm import tqdm
 
-from analysis.errors import InputError
+from analysis.outputs import protect_inputs
 from analysis.report import panels, prose
 from analysis.report.exhibits import Chart, Section, Table
 from analysis.report.latex import to_latex
@@ -34,16 +34,18 @@ def write_report(
     """
     results = Results.of(responses, stability)
     sections = sections_of(results)
-    _protect_inputs(results, Path(path), export, sections)
-    page = _page(results, sections)
+    exhibits = [each for section in sections for each in section.exhibits]
+    tables = [Path(export, f"{each.name}.csv") for each in exhibits if export is not None]
+    protect_inputs([source["name"] for source in results.sources], Path(path), *tables)
+    page = _page(results, sections, exhibits)
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     Path(path).write_text(page, encoding="utf-8")
     if export is not None:
-        _export(results, sections, Path(export))
+        _export(exhibits, Path(export), results.selection.simulated)
 
 
-def _page(results: Results, sections: list[Section]) -> str:
-    charts = [each for section in sections for each in section.exhibits if isinstance(each, Chart)]
+def _page(results: Results, sections: list[Section], exhibits: list[Chart | Table]) -> str:
+    charts = [each for each in exhibits if isinstance(each, Chart)]
     pictures = {}
     for chart in tqdm(charts, "Drawing", unit="figure", delay=2, disable=None, leave=False):
         with figure_style():
@@ -67,10 +69,8 @@ def _page(results: Results, sections: list[Section]) -> str:
     )
 
 
-def _export(results: Results, sections: list[Section], folder: Path) -> None:
+def _export(exhibits: list[Chart | Table], folder: Path, simulated: bool) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    simulated = results.selection.simulated
-    exhibits = [each for section in sections for each in section.exhibits]
     for each in tqdm(exhibits, "Exporting", unit="part", delay=2, disable=None, leave=False):
         if isinstance(each, Table):
             data = each.data.assign(simulated=True) if simulated else each.data
@@ -84,15 +84,3 @@ def _export(results: Results, sections: list[Section], folder: Path) -> None:
         for extension in FORMATS:
             save_figure(figure, folder / f"{each.name}.{extension}")
             figure.set_layout_engine("none")  # the first format's layout serves the others
-
-
-def _protect_inputs(
-    results: Results, page: Path, export: str | Path | None, sections: list[Section]
-) -> None:
-    outputs = [page]
-    if export is not None:
-        outputs += [Path(export, f"{each.name}.csv") for s in sections for each in s.exhibits]
-    inputs = {Path(source["name"]).resolve() for source in results.sources}
-    for output in outputs:
-        if output.resolve() in inputs:
-            raise InputError(f"The report would overwrite {output}, its input. Write it elsewhere.")

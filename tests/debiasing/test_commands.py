@@ -82,3 +82,9 @@ def test_baseball_teams_come_in_agrestis_order(real_data, run_json):
     ranking = run_json("debias", real_data / "baseball.csv", *options)["ranking"]
     published = ["Milwaukee", "Detroit", "Toronto", "New York", "Boston", "Cleveland", "Baltimore"]
     assert [row["item"] for row in ranking] == published
+
+
+def test_the_ranking_does_not_replace_its_input(responses, run):
+    before = responses.read_bytes()
+    assert run("debias", responses, "-o", responses).exit_code == 2
+    assert responses.read_bytes() == before

@@ -123,7 +123,7 @@ def test_the_same_input_gives_the_same_page_and_leaves_matplotlib_alone(study, t
 
 def test_the_input_is_never_overwritten(study):
     folder, responses, stability, _ = study
-    with pytest.raises(analysis.InputError, match="would overwrite"):
+    with pytest.raises(analysis.InputError, match="would be overwritten"):
         analysis.write_report(responses, folder / "answers.csv", stability=stability)
 
 
