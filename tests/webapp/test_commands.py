@@ -53,6 +53,14 @@ def test_a_request_under_way_is_finished_at_shutdown(serve):
     assert server.stop() == 0
 
 
+def test_a_stopped_servers_file_holds_every_answer_by_itself(serve, webapp, tmp_path):
+    server = serve(options=["--allow-bots"])
+    webapp("bots", server.url, "--participants", 1)
+    server.stop()
+    assert [file.name for file in tmp_path.iterdir()] == ["pairbias.sqlite"]
+    assert webapp("export", "--database", "pairbias.sqlite").stdout.count("\n") == 51
+
+
 def test_bots_complete_pass_and_repeat_their_choices(serve, webapp, database_url, exported):
     server = serve(options=["--allow-bots"])
     runs = [
@@ -67,6 +75,13 @@ def test_bots_complete_pass_and_repeat_their_choices(serve, webapp, database_url
     assert {(r["completed"], r["passed_attention"], r["simulated"]) for r in rows} == {
         ("true",) * 3
     }
+
+
+def test_bots_print_the_same_on_a_fresh_database(serve, webapp, tmp_path):
+    servers = [serve(options=["--allow-bots"], database_url=str(tmp_path / name)) for name in "ab"]
+    first, second = (webapp("bots", each.url, "-n", 4, "--json").stdout for each in servers)
+    assert first == second
+    assert len(json.loads(first)["acknowledged"]) == 200
 
 
 def test_bots_say_why_they_stopped(serve, webapp):

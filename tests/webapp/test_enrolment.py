@@ -162,8 +162,13 @@ def test_bots_need_leave_and_never_take_a_persons_place(make_app, write_study, j
 
 def test_only_bots_can_choose_their_plan(make_app, join):
     app = make_app()
-    plans = [str(join(app, seed=1).session["plan"][0:3]) for _ in range(10)]
-    assert len(set(plans)) == 10
+
+    def first_pairs(**consent):
+        plans = (join(app, seed=1, **consent).session["plan"] for _ in range(5))
+        return {tuple(frozenset((t["left"], t["right"])) for t in plan[:8]) for plan in plans}
+
+    assert len(first_pairs()) == 5
+    assert len(first_pairs(simulated=True)) < 5
 
 
 def test_a_classroom_fits_behind_one_address_and_a_flood_does_not(make_app, write_study, visitor):

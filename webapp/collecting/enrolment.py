@@ -30,7 +30,7 @@ class Consent(Section):
     entry: dict[str, str] = Field(default={}, max_length=20)
     worker_id: str | None = None
     simulated: bool = False
-    # Only bots may ask for a plan that can be drawn again.
+    # Only bots may ask for a plan and a pseudonym that can be drawn again.
     seed: int | None = None
 
 
@@ -51,6 +51,7 @@ _PLACES_TAKEN = union_all(
         participants.c.standing == "under_way", participants.c.seen_at > bindparam("lease_start")
     ),
 )
+_LAST_ID = select(func.max(participants.c.id))
 _KNOWN_WORKER = select(workers.c.participant).where(
     workers.c.study == bindparam("study"), workers.c.id_key == bindparam("id_key")
 )
@@ -141,7 +142,11 @@ def _admit(connection: Connection, study: Study, arms: list[Arm], consent: Conse
     version = study.consent_version(language)
     if consent.consent_version not in (None, version):
         raise RefusedError("consent_changed")
-    random = Random(consent.seed if consent.simulated else None)
+    random, pseudonym = Random(), secrets.token_hex(8)
+    if consent.simulated and consent.seed is not None:
+        # The last id keeps apart two runs of the same bots on one database.
+        last = connection.scalar(_LAST_ID)
+        random, pseudonym = Random(consent.seed), token_digest(study, f"{consent.seed} {last}")[:16]
     arm, now = random.choice(arms), datetime.now(UTC)
     # A code begins with a letter so that no spreadsheet takes it for a number.
     code = secrets.choice(CODE_LETTERS) + "".join(
@@ -151,7 +156,7 @@ def _admit(connection: Connection, study: Study, arms: list[Arm], consent: Conse
         insert(participants).returning(participants.c.id),
         {
             "study": study.name,
-            "pseudonym": f"p{secrets.token_hex(8)}",
+            "pseudonym": f"p{pseudonym}",
             "code": code,
             "simulated": consent.simulated,
             "standing": "under_way",

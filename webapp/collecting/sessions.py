@@ -6,7 +6,7 @@ from typing import Any, TypedDict
 from sqlalchemy import Connection, Row, bindparam, delete, select, update
 
 from webapp.collecting.refusal import RefusedError
-from webapp.design.plan import Trial
+from webapp.design.plan import Trial, make_trial
 from webapp.design.study import Study
 from webapp.storage.database import Database
 from webapp.storage.schema import participants, tokens, trials, workers
@@ -27,7 +27,9 @@ _HOLDER = (
     .where(tokens.c.digest == bindparam("digest"))
 )
 _PLAN = (
-    select(trials).where(trials.c.participant == bindparam("participant")).order_by(trials.c.trial)
+    select(*trials.c["trial", "left_item", "right_item", "emphasized", "instructed"])
+    .where(trials.c.participant == bindparam("id"))
+    .order_by(trials.c.trial)
 )
 
 
@@ -49,19 +51,7 @@ def require_holder(connection: Connection, digest: str) -> Row[Any]:
 def resume(database: Database, study: Study, token: str) -> Session:
     with database.reading() as connection:
         holder = require_holder(connection, token_digest(study, token))
-        plan = [
-            Trial(
-                trial=trial,
-                kind="attention" if instructed else "comparison",
-                left=left,
-                right=right,
-                emphasized=emphasized,
-                instructed=instructed,
-            )
-            for _, trial, left, right, emphasized, instructed in connection.execute(
-                _PLAN, {"participant": holder.id}
-            ).all()
-        ]
+        plan = [make_trial(*row) for row in connection.execute(_PLAN, {"id": holder.id}).all()]
     return Session(
         participant=holder.pseudonym,
         plan=plan,

@@ -15,7 +15,7 @@ from webapp.commands.options import database_option
 )
 @database_option
 def backup(output: Path | None, database_url: str) -> None:
-    """Copy the database to one SQLite file, also while it is being served."""
+    """Copy the database to a SQLite file. The server can keep running."""
     from webapp.storage.backup import write_backup
     from webapp.storage.database import open_database
 

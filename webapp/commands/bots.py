@@ -32,7 +32,7 @@ def bots(
     seed: int,
     as_json: bool,
 ) -> None:
-    """Send simulated participants to the study at URL, on a server that has --allow-bots."""
+    """Send simulated participants to the study at URL. Its server needs --allow-bots."""
     from webapp.bots.crowd import Bots
 
     if drop_out + fail > 1:
@@ -43,6 +43,7 @@ def bots(
     finally:
         tally = crowd.tally
         if as_json:
+            tally.acknowledged.sort()
             analysis.print_json(vars(tally))
         else:
             click.echo(

@@ -8,7 +8,7 @@ from webapp.commands.options import DEFAULT_DATABASE, database_option
 @click.argument("path", metavar="STUDY")
 @database_option
 def check(path: str, database_url: str) -> None:
-    """Report every mistake in a study file, and any change to a design that people have seen."""
+    """Report every mistake in a study file. A change to a design that people saw is one."""
     from webapp.collecting.registry import require_same_design
     from webapp.design.loading import load_study
     from webapp.storage.database import open_database

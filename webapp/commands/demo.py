@@ -24,7 +24,7 @@ PAPER_PARTICIPANTS = 536
 )
 @seed_option
 def demo(participants: int, output: Path, seed: int) -> None:
-    """Let a simulated crowd take the sushi study over HTTP; write an export and a report."""
+    """Run the sushi study on a simulated crowd. Leaves an export and a report."""
     from webapp.bots.crowd import Bots
     from webapp.collecting.export import write_export
     from webapp.storage.database import open_database

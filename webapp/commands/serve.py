@@ -78,3 +78,4 @@ def serve(
 
     settings = Settings(database.url, studies, allow_bots, public_url)
     run_server(settings, address, port, workers, on_ready=print_links)
+    database.scrub()  # so that a stopped server's SQLite file holds everything by itself

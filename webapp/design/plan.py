@@ -16,6 +16,19 @@ class Trial(TypedDict):
     instructed: Side | None
 
 
+def make_trial(
+    number: int, left: str, right: str, emphasized: str | None, instructed: Side | None
+) -> Trial:
+    return Trial(
+        trial=number,
+        kind="attention" if instructed else "comparison",
+        left=left,
+        right=right,
+        emphasized=emphasized,
+        instructed=instructed,
+    )
+
+
 def draw_plan(study: Study, arm: Arm, random: Random) -> list[Trial]:
     count = study.questions - len(study.attention_checks)
     pairs = _draw_pairs(study, count, random)
@@ -35,16 +48,7 @@ def draw_plan(study: Study, arm: Arm, random: Random) -> list[Trial]:
             if badged.pop() and arm.badge != "none":
                 on_popular = random.random() < 0.5 if arm.badge == "random" else None
                 emphasized = popular if on_popular or arm.badge == "popular" else unpopular
-        plan.append(
-            Trial(
-                trial=number,
-                kind="attention" if instructed else "comparison",
-                left=left,
-                right=right,
-                emphasized=emphasized,
-                instructed=instructed,
-            )
-        )
+        plan.append(make_trial(number, left, right, emphasized, instructed))
     return plan
 
 

@@ -158,4 +158,6 @@ def clean_id(typed: str) -> str | None:
 
 def id_key(worker_id: str) -> str:
     """What two spellings of one worker's id have in common."""
-    return "".join(unicodedata.normalize("NFKC", worker_id).split()).casefold()
+    return "".join(
+        unicodedata.normalize("NFKC", worker_id).replace("\u200b", "").split()
+    ).casefold()

@@ -3,6 +3,7 @@
 import math
 import threading
 import time
+import weakref
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
@@ -43,6 +44,7 @@ class Database:
             threading.Lock() if self.is_sqlite else nullcontext()
         )
         self._last_commit = -math.inf
+        weakref.finalize(self, self.engine.dispose)  # SQLite then removes its side files
 
     def __str__(self) -> str:
         return str(self.path or self._url.set(drivername="postgresql", query={}))
@@ -80,7 +82,7 @@ class Database:
         return sqlite.insert(table) if self.is_sqlite else postgresql.insert(table)
 
     def scrub(self) -> None:
-        """Drop the copies of deleted rows from SQLite's log, unless a reader still needs it."""
+        """Empty SQLite's log, which can hold deleted rows, into its file, if no reader needs it."""
         if self.is_sqlite:
             with self._turn, self.engine.connect() as connection:
                 # Writers wait while this does, so it must not wait for a long export.
