@@ -14,7 +14,6 @@ from analysis.effects.uncertainty import FEWEST_PARTICIPANTS, effective_number
 CUE_NAMES = {"position": "position", "bandwagon": "the badge"}
 # The share of the cue that an order of the items explains once arms are about three to one.
 UNEVEN_CUE = 0.2
-FEW_MATCHED = 0.8
 # With fewer answers for each free parameter, the log-odds are too large by some 5% or more.
 ANSWERS_PER_PARAMETER = 20
 
@@ -71,6 +70,14 @@ def _why_no_estimate(cue: CueEffect) -> str:
             "The badge was always on the same side, so badge and position cannot be separated. "
             "Position has no estimate, and the badge's includes it."
         )
+    if not cue.procedure.recurring.any():
+        pooled = cue.pooled.summary(bound=1)
+        interval = " (95% interval {ci_low:+.3f} to {ci_high:+.3f})" if pooled["se"] > 0 else ""
+        return (
+            f"The effect of {name} has no estimate: items recur too rarely to compare like with "
+            "like. If the cue was drawn at random for each question, the pooled figure"
+            f"{interval.format(**pooled)} is unbiased."
+        )
     if cue.follows_an_order or cue.order[1] > UNEVEN_CUE:
         return (
             f"The effect of {name} cannot be separated from preference, so there is no estimate: "
@@ -85,16 +92,16 @@ def _why_no_estimate(cue: CueEffect) -> str:
 
 def _limits(cue: CueEffect) -> Iterator[str]:
     name, ways = CUE_NAMES[cue.cue], cue.strata.ways
-    matched = cue.totals[cue.strata.matched].sum() / cue.totals.sum()
     if cue.method == MODEL:
         yield (
             f"{(ways == 1).sum() / (ways > 0).sum():.0%} of pairs were shown one way only, so the "
             f"effect of {name} comes from the Bradley-Terry model."
         )
-    elif matched < FEW_MATCHED:
+    if cue.totals @ ~cue.used:
+        unused = "items are too rare" if cue.method == MODEL else "pair was shown one way only"
         yield (
-            f"The effect of {name} rests on the {matched:.0%} of comparisons whose pair was shown "
-            "both ways round."
+            f"The effect of {name} leaves out comparisons whose {unused}: "
+            f"{cue.totals @ ~cue.used:,.0f} of {cue.totals.sum():,.0f}."
         )
     if cue.order[1] > UNEVEN_CUE:
         yield (

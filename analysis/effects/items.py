@@ -36,15 +36,14 @@ def item_effects(effect: CueEffect) -> pd.DataFrame:
         return total(values * weights) / np.where(total(weights) > 0, total(weights), np.nan)
 
     everywhere = np.ones(item.shape, dtype=bool)
+    used = everywhere & effect.used
     if effect.method == MODEL:
         # The model allows for the opponents that an item met; the effect is the item's own.
-        used = everywhere
         baseline = side * (np.mean(effect.chances, axis=0) - 0.5)
         baseline += mean(chosen - baseline, used)[item]
-        contrast = has_cue - mean(has_cue, used)[item]
+        contrast = np.where(used, has_cue - mean(has_cue, used)[item], 0)
         parameters = np.full(size, 2)
     else:
-        used = everywhere * effect.strata.matched
         baseline = side * effect.strata.mean(lean(answers))
         contrast = side * effect.strata.centre(effect.cued / 2)
         parameters = 1 + np.bincount(item.ravel(), used.ravel(), size) / 2
@@ -52,7 +51,7 @@ def item_effects(effect: CueEffect) -> pd.DataFrame:
     fewest = np.minimum(total(used * (has_cue > 0)), total(used * (has_cue < 0)))
     information = np.where((fewest > 0) & bool(effect.method), total(contrast**2), np.nan)
     sensitivity = np.nan_to_num(contrast / information[item]) * (totals > 0)
-    estimate = total(contrast * (chosen - baseline)) / information
+    estimate = total(np.where(used, contrast * (chosen - baseline), 0)) / information
     fitted = 0.5 + side * np.nan_to_num(baseline + estimate[item] * contrast)
     variance, participants = _sandwich(answers, item, side * sensitivity, fitted)
     error = np.sqrt(variance) * fitting_allowance(total(used), parameters)

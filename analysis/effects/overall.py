@@ -11,17 +11,15 @@ from scipy.special import expit
 from analysis.bradley_terry import BradleyTerryFit, fit_bradley_terry
 from analysis.comparison_graph import components
 from analysis.comparisons import Comparisons, Cue
-from analysis.effects.regression import Strata, cue_features, cue_order, gaps, lean, regress
-from analysis.effects.uncertainty import (
-    Estimate,
-    fitting_allowance,
-    participant_scores,
-)
+from analysis.effects.regression import Strata, cue_features, cue_order, gaps, regress
+from analysis.effects.uncertainty import Estimate, fitting_allowance, participant_scores
 
 WITHIN_PAIRS = "within pairs"
 MODEL = "model"
 # Past this share, a cue that tends to follow an order of the items is adjusted for that order.
 ORDERED_CUE = 0.05
+# The model would credit a rarer item's few wins to its strength, and none to the cue.
+FEWEST_SHOWINGS = 5
 
 
 class ProcedureFit:
@@ -39,11 +37,28 @@ class ProcedureFit:
     def fit(self) -> BradleyTerryFit:
         return self.fit_with(self.cues)
 
-    def fit_with(self, cues: NDArray) -> BradleyTerryFit:
-        answers, displays = self.answers, self.answers.displays
+    def fit_with(self, cues: NDArray, use: NDArray | bool = True) -> BradleyTerryFit:
+        displays = self.answers.displays
+        wins, totals = self.answers.wins * use, self.answers.totals * use
         return fit_bradley_terry(
-            displays.left, displays.right, answers.wins, answers.totals, cues, len(answers.items)
+            displays.left, displays.right, wins, totals, cues, len(displays.items)
         )
+
+    @cached_property
+    def recurring(self) -> NDArray:
+        """The displays among items that are shown often enough against one another."""
+        displays, size = self.answers.displays, len(self.answers.items)
+        kept = self.answers.totals > 0
+        while True:
+            totals = self.answers.totals * kept
+            showings = sum(
+                np.bincount(side, totals, size) for side in (displays.left, displays.right)
+            )
+            rare = np.less(showings, FEWEST_SHOWINGS)
+            dropped = kept & (rare[displays.left] | rare[displays.right])
+            if not dropped.any():
+                return kept
+            kept &= ~dropped
 
 
 @dataclass(frozen=True)
@@ -106,6 +121,16 @@ class CueEffect:
             return None
         return MODEL
 
+    @property
+    def used(self) -> NDArray:
+        """The displays that the estimate rests on."""
+        return self.procedure.recurring if self.method == MODEL else self.strata.matched
+
+    @cached_property
+    def pooled(self) -> Estimate:
+        """The paper's equation 1, which is 2·Pr[cued item chosen] − 1."""
+        return regress(self.answers, self.cued[None] / 2, None)[0]
+
     @cached_property
     def effect(self) -> Estimate:
         """Pr[chosen with the cue] − Pr[chosen when the other item has it], for the same pair."""
@@ -114,7 +139,7 @@ class CueEffect:
         if self.method is None:
             return Estimate.missing(self.answers.people)
         on_left, on_right = self.chances
-        share = self.totals / self.totals.sum()
+        share = self.totals * self.used / (self.totals @ self.used)
         slope_left, slope_right = on_left * (1 - on_left), on_right * (1 - on_right)
         by_display = share * (slope_left - slope_right)
         by_cue = np.zeros(len(self._model.coefficients))
@@ -136,11 +161,13 @@ class CueEffect:
     @cached_property
     def _model(self) -> BradleyTerryFit:
         scores, explained = self.order
-        if explained < ORDERED_CUE:
+        cues, recurring = self.procedure.cues, self.procedure.recurring
+        if explained > ORDERED_CUE:
+            # With unequal arms the order would leak into the cue, as it does with one arm.
+            cues = np.vstack([cues, np.sign(gaps(self.answers, scores).round(9))])
+        elif self.answers.totals @ recurring == len(self.answers):
             return self.procedure.fit
-        # With unequal arms the order would otherwise leak into the cue, as it does with one arm.
-        order = np.sign(gaps(self.answers, scores).round(9))
-        return self.procedure.fit_with(np.vstack([self.procedure.cues, order]))
+        return self.procedure.fit_with(cues, recurring)
 
     @cached_property
     def log_odds(self) -> tuple[Estimate, float]:
@@ -174,13 +201,15 @@ class CueEffect:
     def row(self) -> dict[str, object]:
         answers = self.answers
         log_odds, log_odds_se = self.log_odds
-        interval = log_odds.summary()
+        interval, pooled = log_odds.summary(), self.pooled.summary(bound=1)
         saw_cue = np.bincount(answers.person, np.abs(self.cued)[answers.display])
         return {
             "procedure": answers.procedure,
             "cue": self.cue,
             **self.effect.summary(bound=1),
-            "pooled": 2 * (self.totals * self.cued) @ lean(answers) / self.totals.sum(),
+            "pooled": pooled["estimate"],
+            "pooled_ci_low": pooled["ci_low"],
+            "pooled_ci_high": pooled["ci_high"],
             "log_odds": log_odds.value,
             "log_odds_se": log_odds_se,
             "log_odds_ci_low": interval["ci_low"],

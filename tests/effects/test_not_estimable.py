@@ -81,3 +81,20 @@ def test_an_item_seen_on_one_side_only_is_named(from_counts):
     found = analyse_effects(from_counts(("a", "b", 16, 4), ("b", "a", 12, 8), ("a", "c", 3, 2)))
     assert pd.isna(found.items.set_index("item").loc["c", "estimate"])
     assert "For 'c', the effect of position has no estimate" in notes(found.items)
+
+
+def test_items_that_hardly_recur_get_the_pooled_interval_and_no_estimate():
+    responses = simulate(Crowd("shift", 280, position_effect=0.2), arms={"random": 42}, questions=8)
+    effects = estimate_effects(responses)
+    assert effects.loc[0, NUMBERS].isna().all()
+    assert effects.loc[0, "pooled_ci_low"] < 0.2 < effects.loc[0, "pooled_ci_high"]
+    assert "recur too rarely" in notes(effects)
+
+
+def test_items_shown_once_do_not_pull_the_estimate_toward_zero():
+    core = simulate(Crowd("shift", 60, position_effect=0.2), arms={"random": 20})
+    core = core[["left", "right", "chosen"]].astype(str)
+    tail = core.assign(left=[f"once{row}" for row in range(len(core))], chosen=core["right"])
+    effects = estimate_effects(pd.concat([core, tail], ignore_index=True))
+    assert effects.loc[0, "estimate"] == pytest.approx(estimate_effects(core).loc[0, "estimate"])
+    assert "too rare: 960 of 1,920" in notes(effects)
