@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_left
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -20,12 +21,17 @@ PROCEDURES = tuple(dict.fromkeys(ARMS.values()))
 FEWEST_PER_ARM = 3
 MOST_PER_ARM = 10_000_000
 MOST_QUESTIONS = 10_000
-MOST_ITEMS = 2_000
+MOST_ITEMS = 100_000
+# However large the effect, the estimator needs items to recur.
+SHOWINGS_PER_ITEM = 12
 # The simulated answers behind each variance; they fix it to within about 2%.
 SIMULATED_ANSWERS = 240_000
 MOST_REPEATS = 40
 # With fewer answers a pair than this, matching within pairs costs precision.
 DENSE_ANSWERS = 30
+# The most items simulated for a dense study and for a sparse one.
+DENSE_ITEMS = 30
+SPARSE_ITEMS = 300
 
 
 def plan_sample(
@@ -61,12 +67,12 @@ def plan_sample(
     for name in dict.fromkeys(procedures or available):
         if piloted:
             arms, cue = len(piloted[name].arms), piloted[name].displays.cue
-            deviation = _deviation(piloted[name])
+            deviation, fewest = _deviation(piloted[name]), FEWEST_PER_ARM
         else:
             design = _Design(name, effect, crowd, items, questions, seed)
             arms, cue = len(design.arms), design.cue
-            deviation = design.deviation_for(power, alpha)
-        per_arm = _per_arm(abs(effect) / deviation, arms, power, alpha)
+            deviation, fewest = design.deviation_for(power, alpha), design.fewest_per_arm
+        per_arm = _per_arm(abs(effect) / deviation, arms, fewest, power, alpha)
         recruited = arms * math.ceil(round(per_arm / (1 - attrition), 9))
         rows.append(
             {
@@ -92,39 +98,55 @@ def plan_sample(
     return plan
 
 
+@dataclass(frozen=True)
 class _Design:
     """A procedure of the simulator, with a crowd on which its cue has the given effect."""
 
-    def __init__(
-        self, procedure: str, effect: float, crowd: str, items: int, questions: int, seed: int
-    ) -> None:
-        self.arms = [arm for arm, name in ARMS.items() if name == procedure]
-        self.cue: Cue = "position" if procedure in ("random", "fixed") else "bandwagon"
-        self.effect, self.questions, self.seed = abs(effect), questions, seed
-        self.pairs = items * (items - 1) // 2
-        if self.cue == "position":
-            self.crowd = Crowd(crowd, items, position_effect=effect, badge_effect=0)
-        else:
-            self.crowd = Crowd(crowd, items, badge_effect=self.effect)
+    procedure: str
+    effect: float
+    crowd: str
+    items: int
+    questions: int
+    seed: int
+
+    @property
+    def arms(self) -> list[str]:
+        return [arm for arm, procedure in ARMS.items() if procedure == self.procedure]
+
+    @property
+    def cue(self) -> Cue:
+        return "position" if self.procedure in ("random", "fixed") else "bandwagon"
+
+    @property
+    def fewest_per_arm(self) -> int:
+        people = SHOWINGS_PER_ITEM * self.items / (2 * self.questions)
+        return max(FEWEST_PER_ARM, math.ceil(people / len(self.arms)))
 
     def deviation_for(self, power: float, alpha: float) -> float:
-        """First from one large study; then, if the plan is sparse, from studies of its size."""
+        """First from one large, dense study; then, if the plan is sparse, from studies like it."""
         arms = len(self.arms)
         large = min(max(SIMULATED_ANSWERS // self.questions, 200), 20_000) // arms
-        deviation = self._deviation_at(large, self.seed)
-        planned = _per_arm(self.effect / deviation, arms, power, alpha)
-        if planned < large and planned * arms * self.questions < DENSE_ANSWERS * self.pairs:
-            seeds = range(self.seed + 1, self.seed + 1 + min(large // planned, MOST_REPEATS))
-            deviations = np.array([self._deviation_at(planned, seed) for seed in seeds])
-            if np.isfinite(deviations).any():
-                deviation = max(deviation, math.sqrt(np.nanmean(deviations**2)))
-        return deviation
+        deviation = self._simulate(min(self.items, DENSE_ITEMS), large, repeats=1)
+        planned = _per_arm(abs(self.effect) / deviation, arms, self.fewest_per_arm, power, alpha)
+        if planned * arms * self.questions > DENSE_ANSWERS * math.comb(self.items, 2):
+            return deviation
+        # A smaller study stands for a huge one if it shows each item as often.
+        items = min(self.items, SPARSE_ITEMS)
+        per_arm = min(max(math.ceil(planned * items / self.items), FEWEST_PER_ARM), large)
+        sparse = self._simulate(items, per_arm, min(large // per_arm, MOST_REPEATS))
+        return float(np.fmax(deviation, sparse))
 
-    def _deviation_at(self, per_arm: int, seed: int) -> float:
-        sizes = dict.fromkeys(self.arms, per_arm)
-        study = simulate(self.crowd, arms=sizes, questions=self.questions, seed=seed)
-        (answers,) = select_comparisons(study).procedures.values()
-        return cue_effects(answers)[0].effect.error * math.sqrt(answers.people)
+    def _simulate(self, items: int, per_arm: int, repeats: int) -> float:
+        if self.cue == "position":
+            crowd = Crowd(self.crowd, items, position_effect=self.effect, badge_effect=0)
+        else:
+            crowd = Crowd(self.crowd, items, badge_effect=abs(self.effect))
+        arms, variances = dict.fromkeys(self.arms, per_arm), []
+        for seed in range(self.seed, self.seed + repeats):
+            study = simulate(crowd, arms=arms, questions=self.questions, seed=seed)
+            (answers,) = select_comparisons(study).procedures.values()
+            variances.append(cue_effects(answers)[0].effect.error ** 2 * answers.people)
+        return math.sqrt(pd.Series(variances).mean())
 
 
 def _deviation(answers: Comparisons) -> float:
@@ -145,8 +167,8 @@ def _power(effect_size: float, arms: int, per_arm: int, alpha: float) -> float:
     return power if power >= 0 else norm.cdf(effect_size * people**0.5 - norm.isf(alpha / 2))
 
 
-def _per_arm(effect_size: float, arms: int, power: float, alpha: float) -> int:
-    sizes = range(FEWEST_PER_ARM, MOST_PER_ARM + 1)
+def _per_arm(effect_size: float, arms: int, fewest: int, power: float, alpha: float) -> int:
+    sizes = range(fewest, MOST_PER_ARM + 1)
     enough = bisect_left(sizes, power, key=lambda size: _power(effect_size, arms, size, alpha))
     if enough == len(sizes):
         raise InputError(

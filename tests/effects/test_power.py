@@ -45,3 +45,10 @@ def test_the_cost_covers_attrition_and_the_recruiters_fee():
 def test_a_mistake_names_its_remedy(options, remedy):
     with pytest.raises(InputError, match=remedy):
         plan_sample(**{"effect": 0.05} | options)
+
+
+def test_a_plan_for_many_items_shows_each_often_enough_to_give_an_estimate():
+    plan = plan_sample(0.3, procedures=["random"], items=100, questions=20).iloc[0]
+    crowd = Crowd("shift", 100, position_effect=0.3)
+    study = simulate(crowd, arms={"random": plan["participants"]}, questions=20)
+    assert estimate_effects(study).loc[0, "se"] == pytest.approx(plan["se"], rel=0.3)
