@@ -67,7 +67,6 @@ def _answers_of_some(database: Database) -> Executable:
         moment = func.replace(func.substr(answers.c.answered_at, 1, 23), " ", "T").concat("Z")
     else:  # whose connections are set to UTC
         moment = func.to_char(answers.c.answered_at, 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')
-    first, last = bindparam("first"), bindparam("last")
     return (
         select(
             answers.c.participant,
@@ -85,7 +84,7 @@ def _answers_of_some(database: Database) -> Executable:
         .join_from(answers, trials)
         .where(answers.c.participant.in_(bindparam("ids", expanding=True)))
         # Implied, but it shows PostgreSQL that it need not read all of this table.
-        .where(trials.c.participant.between(first, last))
+        .where(trials.c.participant.between(bindparam("first"), bindparam("last")))
         .order_by(answers.c.participant, answers.c.trial)
     )
 
