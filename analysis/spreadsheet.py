@@ -7,12 +7,15 @@ from __future__ import annotations
 
 import codecs
 import csv
+import gzip
 import io
 import re
 import sys
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO, cast
+
+from analysis.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,10 +45,19 @@ def unescape_cell(text: str) -> str:
 
 
 def write_table(frame: pd.DataFrame, path: str | Path) -> None:
-    """Write a DataFrame, without its index, as UTF-8 CSV; `-` is standard output."""
+    """Write a DataFrame, without its index, as UTF-8 CSV; `-` is standard output.
+
+    A name that ends in .gz is compressed, and one that ends in .parquet gets that format.
+    """
     import pyarrow as pa
     import pyarrow.csv
 
+    suffix = Path(path).suffix.lower()
+    if suffix in (".xlsx", ".xls", ".ods", ".json", ".jsonl", ".tsv"):
+        raise InputError(f"{path} would be CSV under another format's name. End it with .csv.")
+    if suffix == ".parquet":
+        frame.to_parquet(path, index=False)
+        return
     names = [escape_cell(str(name)) for name in frame.columns]
     columns = [_cells(column) for _, column in frame.items()]
     texts = "".join(
@@ -58,7 +70,7 @@ def write_table(frame: pd.DataFrame, path: str | Path) -> None:
     csv.writer(header).writerow(names)
     # Arrow quotes every text cell or none.
     quoting = "needed" if re.search(r'[",;\t\r\n]', texts) else "none"
-    with nullcontext(sys.stdout.buffer) if path == "-" else Path(path).open("wb") as file:
+    with _opened(path) as file:
         if not (texts + header.getvalue()).isascii():
             file.write(codecs.BOM_UTF8)  # without it, Excel assumes the system's code page
         file.write(header.getvalue().removesuffix("\r\n").encode() + b"\n")
@@ -67,6 +79,15 @@ def write_table(frame: pd.DataFrame, path: str | Path) -> None:
             file,
             pyarrow.csv.WriteOptions(include_header=False, quoting_style=quoting),
         )
+
+
+def _opened(path: str | Path) -> AbstractContextManager[BinaryIO]:
+    if path == "-":
+        return nullcontext(sys.stdout.buffer)
+    if Path(path).suffix.lower() == ".gz":
+        # Without a time in it, the same table has the same checksum.
+        return cast(BinaryIO, gzip.GzipFile(path, "wb", mtime=0))
+    return Path(path).open("wb")
 
 
 def _cells(column: pd.Series) -> pa.Array:

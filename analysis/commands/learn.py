@@ -1,3 +1,4 @@
+import math
 from pathlib import Path
 from typing import Any
 
@@ -92,6 +93,8 @@ def learn(
     from analysis.reading.tables import read_table, type_numbers
     from analysis.spreadsheet import write_table
 
+    if not all(map(math.isfinite, etas)):
+        raise InputError("--eta must be a finite number.")
     _check_outputs(file, plot, predictions)
     decimal = reading.pop("decimal")
     table = read_table(file, **reading)
@@ -126,7 +129,7 @@ def learn(
         print_json({"results": summaries, "folds": folds, "seed": seed, "notes": notes})
     else:
         for summary in summaries:
-            _print_summary(summary, folds)
+            _print_summary(summary)
         print_notes(notes)
 
 
@@ -139,7 +142,7 @@ def _check_outputs(file: str, plot: Path | None, predictions: Path | None) -> No
             raise InputError(f"There is no folder {output.parent} to write {output.name} in.")
 
 
-def _print_summary(summary: dict[str, Any], folds: int) -> None:
+def _print_summary(summary: dict[str, Any]) -> None:
     rates = ", ".join(f"{group} {rate:.1%}" for group, rate in summary["rates"].items())
     if summary["procedure"] is None:
         subject = f"{summary['size']:,} rows. Share of {summary['positive']}"
@@ -151,5 +154,7 @@ def _print_summary(summary: dict[str, Any], folds: int) -> None:
         | {title: number(row[name], "z.4f") for name, title in _COLUMNS.items()}
         for row in summary["rows"]
     ]
-    title = f"{subject}: {rates}.\n{before}. After, in decisions on {folds} held-out folds:"
+    title = (
+        f"{subject}: {rates}.\n{before}. After, in decisions on {summary['folds']} held-out folds:"
+    )
     print_table(title, rows, text_columns=1)

@@ -19,6 +19,7 @@ from analysis.learners.features import (
     Sensitive,
     Table,
     checked_table,
+    checked_weights,
     column,
     column_names,
     encode,
@@ -54,7 +55,7 @@ class Learner(ClassifierMixin, BaseEstimator, ABC):
             raise InputError("fit requires y to be passed, but the target y is None.")
         y = y if isinstance(y, pd.Series) else column_or_1d(y, warn=True)
         check_consistent_length(table, y)
-        weight = _weights(sample_weight, len(y))
+        weight = checked_weights(sample_weight, len(y))
         if not weight.all():
             kept = weight > 0
             table, y, weight = table[kept], y[kept], weight[kept]
@@ -163,20 +164,3 @@ def _refuse_missing_groups(subject: str, missing: np.ndarray) -> None:
             f"{subject} is missing (NaN) in {missing.sum():,} rows. Drop those rows, or give them "
             "a group of their own."
         )
-
-
-def _weights(sample_weight: Any, rows: int) -> np.ndarray:
-    if sample_weight is None:
-        return np.ones(rows)
-    weight = np.asarray(sample_weight, dtype=float)
-    if weight.ndim == 0:
-        weight = np.full(rows, weight)
-    if weight.shape != (rows,):
-        raise InputError(
-            f"sample_weight has shape {weight.shape}; give one for each of {rows} rows."
-        )
-    if not (np.isfinite(weight) & (weight >= 0)).all():
-        raise InputError("sample_weight has negative, missing or infinite values. Mend them.")
-    if not weight.any():
-        raise InputError("Every sample weight is zero, so there is nothing to learn from.")
-    return weight

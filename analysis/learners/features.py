@@ -35,7 +35,12 @@ def as_table(X: Any) -> Table:
         X = sparse.csc_array(X, dtype=float, copy=True)
         X.sum_duplicates()
         return X
-    return X if X.dtype.kind in "biuf" else pd.DataFrame(X)
+    if X.dtype.kind in "biuf":
+        return X
+    frame = pd.DataFrame(X)
+    # Beside a column of text, NumPy turns numbers into text too.
+    frame.attrs["all_text"] = X.dtype.kind == "U"
+    return frame
 
 
 def checked_table(estimator: BaseEstimator, X: Any, *, reset: bool) -> Table:
@@ -60,6 +65,11 @@ def column(table: Table, position: int) -> Any:
 def locate(names: Sequence[Hashable], sensitive: str | int) -> int:
     """The position of the sensitive column, given by name or position."""
     if isinstance(sensitive, Integral) and not isinstance(sensitive, bool):
+        if sensitive in names and names.index(sensitive) != sensitive:
+            raise InputError(
+                f"sensitive={sensitive} could be a position, or the name of the column at "
+                f"{names.index(sensitive)}. Name the columns with text: X.rename(columns=str)."
+            )
         if -len(names) <= int(sensitive) < len(names):
             return int(sensitive) % len(names)
         raise InputError(f"sensitive={sensitive} is outside X, which has {len(names)} columns.")
@@ -70,6 +80,10 @@ def locate(names: Sequence[Hashable], sensitive: str | int) -> int:
         )
     if sensitive in names:
         return names.index(sensitive)
+    # A ColumnTransformer hands "sex" on as "remainder__sex".
+    prefixed = [at for at, name in enumerate(names) if str(name).endswith(f"__{sensitive}")]
+    if len(prefixed) == 1:
+        return prefixed[0]
     if not any(isinstance(name, str) for name in names):
         raise InputError(
             f"X has no column names, so {sensitive!r} cannot be found. Give its position, or pass "
@@ -89,6 +103,23 @@ def factorize(values: Any) -> tuple[np.ndarray, list[Any]]:
         values = pd.Series(values)
     codes, levels = pd.factorize(values, sort=True)
     return codes, levels.tolist()
+
+
+def checked_weights(sample_weight: Any, rows: int) -> np.ndarray:
+    if sample_weight is None:
+        return np.ones(rows)
+    weight = np.asarray(sample_weight, dtype=float)
+    if weight.ndim == 0:
+        weight = np.full(rows, weight)
+    if weight.shape != (rows,):
+        raise InputError(
+            f"sample_weight has shape {weight.shape}; give one for each of {rows} rows."
+        )
+    if not (np.isfinite(weight) & (weight >= 0)).all():
+        raise InputError("sample_weight has negative, missing or infinite values. Mend them.")
+    if not weight.any():
+        raise InputError("Every sample weight is zero, so no row counts.")
+    return weight
 
 
 def encode(values: Any, levels: Sequence[Any]) -> np.ndarray:
@@ -178,4 +209,6 @@ def _is_numeric(values: pd.Series, name: Hashable) -> bool:
         raise TypeError(
             f"Column {name!r} holds lists or the like: each argument must be a string or a number."
         )
+    if values.attrs.get("all_text"):
+        return pd.to_numeric(values[values != "nan"], errors="coerce").notna().all()
     return kind in _NUMBERS

@@ -70,7 +70,7 @@ def matrix_fitter(
     models: dict[bytes, _LogisticModel | _NaiveBayesModel] = {}
 
     def fit(wins: np.ndarray, totals: np.ndarray) -> np.ndarray:
-        matrix = np.full((items, items), np.nan)
+        matrix = np.where(np.eye(items), 0.5, np.nan)
         if not totals.any():
             return matrix
         weight = np.concatenate([totals, totals])
@@ -85,6 +85,7 @@ def matrix_fitter(
         answered = np.bincount(sides.item, weight) > 0
         known = linked & answered & answered[:, None]
         matrix[shown[:, None], shown] = np.where(known, (1 + preferred - preferred.T) / 2, np.nan)
+        np.fill_diagonal(matrix, 0.5)
         return matrix
 
     return fit

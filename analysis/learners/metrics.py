@@ -13,6 +13,7 @@ from analysis.errors import InputError
 from analysis.learners.discretizer import MAX_NUMERIC_LEVELS, CaldersVerwerDiscretizer
 from analysis.learners.features import (
     as_table,
+    checked_weights,
     column,
     column_names,
     factorize,
@@ -134,7 +135,9 @@ class Outcomes:
         true = np.array([self.labels.index(label) for label in true_labels])[true]
         predicted = np.array([self.labels.index(label) for label in predicted_labels])[predicted]
         cells = (2 * true + predicted) * len(self.groups) + group
-        counts = np.bincount(cells, sample_weight, 4 * len(self.groups))
+        counts = np.bincount(
+            cells, checked_weights(sample_weight, len(cells)), 4 * len(self.groups)
+        )
         self.joint = counts.reshape(2, 2, -1) / counts.sum()
 
     def accuracy(self) -> float:
@@ -179,6 +182,10 @@ class Outcomes:
 
 
 def _coded(values: Any, name: str) -> tuple[np.ndarray, list[Any]]:
+    if len(shape := getattr(values, "shape", ())) > 1:
+        if shape[1:] != (1,):
+            raise InputError(f"{name} must be one column, and its shape is {shape}.")
+        values = np.ravel(values)
     codes, levels = factorize(values)
     if (codes < 0).any():
         raise InputError(f"There are {(codes < 0).sum():,} missing values in {name}. Drop them.")

@@ -97,20 +97,22 @@ def table_problem(
 def response_problems(
     responses: pd.DataFrame, folds: int, seed: int
 ) -> tuple[list[Problem], list[str]]:
-    """A problem for each procedure that has enough participants, and notes."""
+    """A problem for each procedure that has two participants or more, and notes."""
     selection = select_comparisons(responses)
-    problems, too_small = [], []
+    problems, notes = [], []
     for name, comparisons in selection.procedures.items():
-        if comparisons.people >= folds:
-            problems.append(_response_problem(selection, comparisons, folds, seed))
-        else:
-            too_small.append(
-                f"The procedure {name} was left out: {folds} folds need {folds} participants, and "
-                f"it has {comparisons.people}. Lower --folds."
-            )
+        people = comparisons.people
+        if people == 1:
+            notes.append(f"The procedure {name} was left out: folds need two participants.")
+            continue
+        if people < folds:
+            notes.append(f"The procedure {name} has {people} participants, so {people} folds.")
+        problems.append(_response_problem(selection, comparisons, min(folds, people), seed))
     if not problems:
-        raise InputError(" ".join(too_small))
-    return problems, [*selection.notes, *too_small]
+        raise InputError(
+            f"{' '.join(notes)} To split one person's answers, give --column participant="
+        )
+    return problems, [*selection.notes, *notes]
 
 
 def _response_problem(

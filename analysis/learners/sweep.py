@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -32,10 +33,12 @@ class Sweep:
         """With no `etas`, each method is run at its own usual values."""
         notes: list[str] = []
         candidates = list(_candidates(problem, methods, etas, notes))
-        if not candidates:
-            raise InputError(" ".join([*notes, "Choose another --method."]))
         log_odds, warnings = out_of_fold(candidates, problem.y, problem.fold, problem.weight, jobs)
-        return cls(problem, candidates, log_odds, notes + warnings)
+        notes += warnings
+        fitted = ~np.isnan(log_odds).any(axis=1)
+        if not fitted.any():
+            raise InputError(" ".join([*notes, "No method is left to report."]))
+        return cls(problem, list(compress(candidates, fitted)), log_odds[fitted], notes)
 
     def summary(self) -> dict[str, Any]:
         """The gap in the labels, and each learner's measures on the pooled held-out folds."""
@@ -54,6 +57,7 @@ class Sweep:
         return {
             "procedure": self.problem.procedure,
             "size": len(self.problem.rows),
+            "folds": int(self.problem.fold.max()) + 1,
             "positive": self.problem.classes[1],
             "rates": rates,
             "favoured": None if favoured is None else str(favoured),

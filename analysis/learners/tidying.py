@@ -3,6 +3,7 @@
 Each function adds to `notes` whatever it changed.
 """
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -11,8 +12,7 @@ import pandas as pd
 from analysis.errors import InputError
 from analysis.learners.discretizer import MAX_NUMERIC_LEVELS
 from analysis.learners.features import listed
-
-_MISSING = {"", "?", "na", "n/a", "nan", "null"}
+from analysis.reading.cells import MISSING_WORDS, truth_of
 
 
 def tidy_text(values: pd.Series, is_role: bool, notes: list[str]) -> pd.Series:
@@ -20,9 +20,15 @@ def tidy_text(values: pd.Series, is_role: bool, notes: list[str]) -> pd.Series:
     if pd.api.types.is_numeric_dtype(values):
         return values
     codes, spellings = pd.factorize(values)
-    # As a class or a group, NA may well be North America.
-    missing = {"", "?"} if is_role else _MISSING
     keys = [" ".join(text.casefold().split()) for text in spellings.tolist()]
+    missing = MISSING_WORDS - {"none", "nat"}  # as levels, these are an answer and a name
+    given = [text for text, key in zip(spellings, keys, strict=True) if key not in missing]
+    # Single letters are left alone: beside T and F, N may be neutral.
+    if all(truth_of(text) is not None and (text[1:] or text.isdigit()) for text in given):
+        keys = [key if key in missing else str(truth_of(key)) for key in keys]
+    elif is_role and "na" in keys and all(re.fullmatch("[A-Z]{2,5}", text) for text in given):
+        missing -= {"na"}  # beside EU or APAC, it may well be North America
+        notes.append(f"In {values.name}, NA is taken as a value. Empty the cells if it is missing.")
     usual: dict[str, str] = {}
     for at in np.argsort(-np.bincount(codes), kind="stable"):
         if keys[at] not in missing:
@@ -61,6 +67,17 @@ def useless_columns(X: pd.DataFrame, notes: list[str]) -> Iterator[str]:
         elif isinstance(values.dtype, pd.CategoricalDtype) and values.nunique() > len(X) / 2:
             notes.append(f"Left out the column {name}: its text differs in most rows, like an id.")
             yield name
+        elif _is_row_number(name, values):
+            # In a table sorted by its target, this would give the answer away.
+            notes.append(f"Left out the column {name}: it numbers the rows, like an id.")
+            yield name
+
+
+def _is_row_number(name: str, values: pd.Series) -> bool:
+    if not (pd.api.types.is_integer_dtype(values) and values.is_unique):
+        return False
+    counts_up = len(values) > MAX_NUMERIC_LEVELS and (np.diff(values) == 1).mean() > 0.9
+    return counts_up or bool(re.search(r"(?i:(^|[\W_])id$)|[a-z]I[dD]$", name))
 
 
 def fill_numbers(X: pd.DataFrame, notes: list[str]) -> pd.DataFrame:

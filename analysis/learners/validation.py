@@ -51,15 +51,22 @@ def out_of_fold(
     weight: np.ndarray | None = None,
     jobs: int = -1,
 ) -> tuple[np.ndarray, list[str]]:
-    """Each candidate's log-odds of every row, from a fit without its fold; and any warnings."""
-    log_odds = np.empty((len(candidates), len(y)))
+    """Each candidate's log-odds of every row, from a fit without its fold; and any warnings.
+
+    A candidate that refuses some fold has NaN there, and its reason is among the warnings.
+    """
+    log_odds = np.full((len(candidates), len(y)), np.nan)
+    refusals = set()
 
     def predict(index: int, held_out: int) -> None:
         candidate, test = candidates[index], fold == held_out
-        fitted = clone(candidate.learner).fit(
-            candidate.X[~test], y[~test], None if weight is None else weight[~test]
-        )
-        log_odds[index, test] = fitted.decision_function(candidate.X[test])
+        try:
+            fitted = clone(candidate.learner).fit(
+                candidate.X[~test], y[~test], None if weight is None else weight[~test]
+            )
+            log_odds[index, test] = fitted.decision_function(candidate.X[test])
+        except InputError as error:
+            refusals.add(f"{candidate.label} was left out: {error}")
 
     tasks = [(index, held_out) for index in range(len(candidates)) for held_out in np.unique(fold)]
     # Threads: a fit is over long before another process could import scikit-learn.
@@ -68,4 +75,4 @@ def out_of_fold(
         warnings.simplefilter("always", UserWarning)
         fits = parallel(delayed(predict)(*task) for task in tasks)
         list(tqdm(fits, "Fitting", len(tasks), leave=False, disable=None, delay=2))
-    return log_odds, sorted({str(warning.message) for warning in caught})
+    return log_odds, sorted(refusals | {str(warning.message) for warning in caught})

@@ -93,15 +93,19 @@ def first_value(cells: Any, rows: np.ndarray) -> str:
     return shorten([spell(getattr(cells, "array", cells)[int(np.argmax(rows))])])
 
 
+def truth_of(text: str) -> bool | None:
+    word = re.sub(r"^([01])[.,]0+$", r"\1", text).casefold()
+    return True if word in _TRUE else False if word in _FALSE else None
+
+
 def as_truth(table: Table, name: str) -> pd.arrays.BooleanArray:
     column = table.cells[name]
     if pd.api.types.is_bool_dtype(column) and not isinstance(column.dtype, pd.CategoricalDtype):
         return pd.array(column, dtype="boolean")
     cells = as_text(column)
-    words = [re.sub(r"^([01])[.,]0+$", r"\1", text).casefold() for text in cells.categories]
     meanings = [
-        1 if word in _TRUE else 0 if word in _FALSE else -1 if word in MISSING_WORDS else -2
-        for word in words
+        -1 if text.casefold() in MISSING_WORDS else {True: 1, False: 0, None: -2}[truth_of(text)]
+        for text in cells.categories
     ]
     meaning = per_row(cells, np.array(meanings, np.int8), -1)
     if (unknown := meaning == -2).any():

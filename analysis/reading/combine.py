@@ -26,7 +26,8 @@ def name_procedures(tables: Sequence[Table], per_file: bool) -> None:
                 "them apart."
             )
         return
-    for table, label, lacks_one in zip(tables, _labels(tables), unnamed, strict=True):
+    labels = file_labels([table.name for table in tables])
+    for table, label, lacks_one in zip(tables, labels, unnamed, strict=True):
         if lacks_one or (per_file and table.cells["procedure"].nunique() == 1):
             table.cells["procedure"] = _constant(label, len(table.cells))
             table.notes.append(f"{table.name}: its rows are the procedure {label!r}.")
@@ -37,9 +38,10 @@ def name_procedures(tables: Sequence[Table], per_file: bool) -> None:
 
 def separate_participants(tables: Sequence[Table]) -> None:
     """Worker 7 in one file need not be worker 7 in another."""
+    labels = file_labels([table.name for table in tables])
     with_ids = [
         (table, label)
-        for table, label in zip(tables, _labels(tables), strict=True)
+        for table, label in zip(tables, labels, strict=True)
         if "participant" in table.cells
     ]
     ids = pd.Index([], dtype="str").append(
@@ -90,7 +92,7 @@ def _constant(text: object, size: int) -> pd.Categorical:
     return pd.Categorical.from_codes(np.full(size, len(categories) - 1, np.int8), categories)
 
 
-def _labels(tables: Sequence[Table]) -> list[str]:
+def file_labels(names: Sequence[str]) -> list[str]:
     """Each file's name without folder and extension, if that tells the files apart."""
-    stems = [PurePath(table.name.removesuffix(".gz")).stem for table in tables]
-    return stems if len(set(stems)) == len(stems) else [table.name for table in tables]
+    stems = [PurePath(name.removesuffix(".gz")).stem for name in names]
+    return stems if len(set(stems)) == len(stems) else list(names)

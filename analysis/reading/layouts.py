@@ -32,6 +32,10 @@ LAYOUTS = (
         sides=("left", "right"),
     ),
     Layout("Crowd-Kit or Toloka", {"left": "left", "right": "right", "chosen": "label"}),
+    *(
+        Layout("Toloka", {"left": "INPUT:left", "right": "INPUT:right", "chosen": f"OUTPUT:{name}"})
+        for name in ("label", "result")
+    ),
     Layout(
         "Chatbot Arena or MT-Bench",
         {"left": "model_a", "right": "model_b", "chosen": "winner"},
@@ -70,11 +74,23 @@ LAYOUTS = (
 )
 
 # Any layout may have the response table's optional columns, under these names too.
+_PEOPLE = (
+    "participant",
+    "worker",
+    "judge",
+    "performer",
+    "annotator",
+    "rater",
+    "respondent",
+    "voter",
+)
 _OTHER_NAMES = {
     "participant": [
-        f"{person}{suffix}"
-        for person in ("participant", "worker", "judge", "performer", "annotator", "rater")
-        for suffix in ("", "_id")
+        *(f"{person}{suffix}" for person in _PEOPLE for suffix in ("", "_id")),
+        # Without _id, these two may be a prompt and its topic.
+        "user_id",
+        "subject_id",
+        "ASSIGNMENT:worker_id",
     ],
     "emphasized": ["emphasised"],
 }

@@ -1,5 +1,6 @@
 """Numbers as people write them, with either decimal mark and with thousands grouped."""
 
+import re
 from collections.abc import Iterable
 
 import numpy as np
@@ -28,6 +29,7 @@ class NumberColumn:
         texts = pa.array(self.cells.categories, pa.large_string())
         if not pc.all(pc.string_is_ascii(texts), min_count=0).as_py():
             texts = pc.replace_substring(pc.utf8_normalize(texts, "NFKC"), "−", "-")
+        texts = _without_unit(texts)
         missing = pc.is_in(pc.utf8_lower(texts), pa.array(MISSING_WORDS))
         self.readings = {decimal: _read(texts, decimal) for decimal in _GROUPING}
         self.unread = {
@@ -111,6 +113,15 @@ def as_whole_numbers(table: Table, name: str) -> pd.arrays.IntegerArray:
             wrong, f"{name} is {first_value(column, wrong)}. Write a whole number, 0 or more."
         )
     return numbers
+
+
+def _without_unit(texts: pa.Array) -> pa.Array:
+    """A spreadsheet saves cells as it shows them: $1,200, 1.200 € or 12%. The unit is dropped."""
+    numbers = texts.filter(pc.match_substring_regex(texts, "[0-9]"))
+    unit = re.search("[$€£¥円%]", numbers[0].as_py()) if len(numbers) else None
+    if unit and pc.all(pc.match_substring(numbers, unit[0])).as_py():
+        return pc.replace_substring_regex(texts, f"^(-?)[{unit[0]}] ?| ?[{unit[0]}]$", r"\1")
+    return texts
 
 
 def _plain_digits(cells: pd.Categorical) -> bool:

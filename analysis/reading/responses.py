@@ -1,11 +1,11 @@
 """The one reader of comparison files, for every command and for the Python interface."""
 
+import io
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import pandas as pd
 import pyarrow as pa
@@ -16,7 +16,7 @@ from analysis.reading.grid import Header, Table
 from analysis.reading.items import settle_look_alikes
 from analysis.reading.layouts import check_roles, columns_to_read
 from analysis.reading.repeats import refuse_overlap
-from analysis.reading.sources import Source
+from analysis.reading.sources import File, Source
 from analysis.reading.tables import (
     drop_empty_rows,
     load_table,
@@ -26,7 +26,7 @@ from analysis.reading.translate import translate
 
 
 def read_responses(
-    source: str | Path | Iterable[str | Path] | pd.DataFrame,
+    source: File | Iterable[File] | pd.DataFrame,
     *,
     columns: Mapping[str, str] | None = None,
     winner_words: Sequence[str] | None = None,
@@ -81,11 +81,18 @@ def read_responses(
     return responses
 
 
-def _files(paths: str | Path | Iterable[str | Path]) -> list[Source]:
-    listed = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
-    if not listed or not all(isinstance(path, str | os.PathLike) for path in listed):
-        raise InputError("Give a file's path, a list of paths, or one DataFrame.")
-    return [Source.at(path) for path in listed]
+def _files(given: Any) -> list[Source]:
+    def is_file(thing: Any) -> bool:
+        return isinstance(thing, str | os.PathLike | io.IOBase)
+
+    several = isinstance(given, Iterable) and not (is_file(given) or isinstance(given, Mapping))
+    files = list(given) if several else [given]
+    if not files or not all(map(is_file, files)):
+        raise InputError(
+            "Give a path or an open file, a list of them, or one DataFrame (pandas.concat joins "
+            "several)."
+        )
+    return [Source.at(file) for file in files]
 
 
 def _prepare_to_combine(

@@ -3,13 +3,14 @@
 import gzip
 import hashlib
 import io
+import os
 import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO, TextIO, cast
+from typing import IO, BinaryIO, TextIO, cast
 
 from analysis.errors import InputError
 
@@ -20,6 +21,8 @@ SAMPLE_BYTES = 4 << 20
 MAX_BYTES_IN_MEMORY = 4 << 30
 _GZIP = b"\x1f\x8b"
 
+File = str | os.PathLike[str] | IO[str] | IO[bytes]
+
 
 @dataclass(frozen=True)
 class Source:
@@ -29,7 +32,11 @@ class Source:
     content: Path | bytes
 
     @classmethod
-    def at(cls, path: str | Path) -> "Source":
+    def at(cls, path: File) -> "Source":
+        if not isinstance(path, str | os.PathLike):
+            content = path.read()
+            name = str(getattr(path, "name", "the open file"))
+            return cls(name, content.encode() if isinstance(content, str) else content)
         if str(path) == "-":
             return cls("standard input", sys.stdin.buffer.read())
         file = Path(path)

@@ -91,6 +91,9 @@ def load_table(source: Source, header: Header, encoding: str | None, sheet: str 
 def table_from_frame(frame: pd.DataFrame) -> Table:
     """A DataFrame under the name of the file that it came from, with the notes that it carries."""
     sources = frame.attrs.get("sources", [])
+    # After set_index("participant"), the index is a column like any other.
+    if levels := [name for name in frame.index.names if name is not None and name not in frame]:
+        frame = frame.reset_index(levels)
     return Table(
         sources[0]["name"] if len(sources) == 1 and "delimiter" in frame.attrs else "The table",
         frame.rename(columns=str),

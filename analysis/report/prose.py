@@ -80,6 +80,9 @@ def _preferences(results: Results) -> list[str]:
             "so there is no single ranking."
         ]
     lead = "With the cue's influence still in" if method == "raw" else "Without the cue"
+    unranked = list(results.ranking["item"][results.ranking["score"].isna()])
+    if unranked:
+        lead += ", and among the items that can be ranked"
     ends = [
         _listed([f"‘{item}’" for item in ranking["item"][ranking["rank"] == rank]], most=3)
         for rank in (ranking["rank"].min(), ranking["rank"].max())
@@ -96,7 +99,7 @@ def _preferences(results: Results) -> list[str]:
         sentences[0] += f" Within the uncertainty, {names} could also be first."
     elif ranking["rank_low"].isna().all():
         sentences[0] += " There are too few participants to say how sure that is."
-    if unranked := list(results.ranking["item"][results.ranking["score"].isna()]):
+    if unranked:
         names = _listed([f"‘{item}’" for item in unranked], most=3)
         sentences.append(f"The ranking leaves out {names}; the notes under Preferences say why.")
     return sentences + [

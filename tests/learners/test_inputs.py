@@ -6,6 +6,9 @@ import pyarrow as pa
 import pytest
 from scipy import sparse
 from sklearn.base import clone
+from sklearn.compose import make_column_transformer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from analysis import InputError
 from analysis.learners import (
@@ -153,3 +156,27 @@ def test_a_baseline_without_the_sensitive_feature_never_reads_it(applicants, bas
     fitted = baseline(sensitive="sex", drop_sensitive=True).fit(X, y)
     expected = log_odds(baseline(), X.drop(columns="sex"), y)
     np.testing.assert_allclose(fitted.decision_function(X.assign(sex=None)), expected)
+
+
+@every_learner
+def test_numbers_that_numpy_turned_into_text_are_still_numbers(learner, applicants):
+    X, y = applicants
+    text = np.column_stack([X[name].tolist() for name in X])
+    assert text.dtype.kind == "U"
+    by_position = clone(learner).set_params(sensitive=1).fit(text, y)
+    expected = clone(learner).fit(X, y).predict_proba(X)
+    np.testing.assert_allclose(by_position.predict_proba(text), expected, atol=1e-6)
+
+
+def test_the_sensitive_column_is_found_behind_a_column_transformer(applicants):
+    X, y = applicants
+    scaler = make_column_transformer((StandardScaler(), ["salary"]), remainder="passthrough")
+    pipeline = make_pipeline(scaler, PrejudiceRemover(sensitive="sex"))
+    pipeline.set_output(transform="pandas").fit(X, y)
+    assert pipeline[-1].groups_.tolist() == ["female", "male"]
+
+
+def test_a_number_that_is_one_columns_name_and_anothers_position_is_refused(applicants):
+    X, y = applicants
+    with pytest.raises(InputError, match="could be a position"):
+        PrejudiceRemover(sensitive=2).fit(X.set_axis([1, 2, 3, 4], axis="columns"), y)

@@ -147,3 +147,43 @@ def test_without_participants_a_comparison_and_its_mirror_image_share_a_fold(tab
     out = pd.read_csv("out.csv")
     assert out["fold"].nunique() == 5
     assert (out.groupby("trial")["fold"].nunique() == 1).all()
+
+
+def test_a_fit_that_breaks_down_does_not_cost_the_rest_of_the_sweep(table):
+    table["salary"] *= 1000
+    result = learn(table, *ROLES, "--method", "pr", "--method", "uh", "--eta", "0.9")
+    assert [row["method"] for row in result["results"][0]["rows"]] == ["pr"]
+    assert any(note.startswith("uh eta=0.9 was left out") for note in result["notes"])
+
+
+@pytest.mark.parametrize("shown", ["${:,.0f}", "{:.0f} €", "{:.0f}%"])
+def test_numbers_saved_with_their_unit_give_the_clean_result(table, shown):
+    table["salary"] *= 100
+    formatted = table.assign(salary=table["salary"].map(shown.format))
+    assert learn(formatted, *ROLES, *QUICK) == learn(table, *ROLES, *QUICK)
+
+
+def test_words_for_yes_and_no_are_two_classes(table):
+    other = table["hired"].map({"yes": "TRUE", "no": "0"})
+    mixed = table.assign(hired=table["hired"].mask(table.index % 5 == 0, other))
+    assert learn(mixed, *ROLES, *QUICK)["results"] == learn(table, *ROLES, *QUICK)["results"]
+
+
+def test_na_is_missing_as_r_writes_it_but_a_group_beside_other_codes(table):
+    table.loc[:9, "hired"] = table.loc[10:19, "sex"] = None
+    assert learn(table, *ROLES, *QUICK, na_rep="NA") == learn(table, *ROLES, *QUICK)
+    regions = table.assign(sex=table["sex"].map({"male": "NA", "female": "EU"}))
+    assert list(learn(regions, *ROLES, *QUICK)["results"][0]["rates"]) == ["EU", "NA"]
+
+
+@pytest.mark.parametrize(("name", "step"), [("number", 1), ("ApplicantID", 7)])
+def test_a_row_number_cannot_give_away_a_sorted_target(table, name, step):
+    table = table.sort_values("hired")
+    result = learn(table.assign(**{name: step * np.arange(len(table))}), *ROLES, *QUICK)
+    assert result["results"] == learn(table, *ROLES, *QUICK)["results"]
+    assert f"Left out the column {name}" in result["notes"][0]
+
+
+def test_a_pilot_of_three_people_gets_three_folds(table):
+    (result,) = learn(analysis.simulate(arms={"random": 3}), *QUICK)["results"]
+    assert result["folds"] == 3

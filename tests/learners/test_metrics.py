@@ -90,3 +90,10 @@ def test_ties_go_down_rare_and_unseen_levels_pool_and_groups_are_kept():
         "word": ["a", "(rare)", "(rare)", ""],
         "group": ["y"] * 4,
     }
+
+
+def test_a_single_column_serves_as_groups_and_bad_weights_are_refused():
+    decisions, groups = [1, 1, 1, 0], np.array([["a"], ["a"], ["b"], ["b"]])
+    assert cv_score(decisions, groups) == 0.5
+    with pytest.raises(InputError, match="negative"):
+        cv_score(decisions, groups, sample_weight=[1, 1, 1, -2])

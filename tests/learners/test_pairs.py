@@ -93,7 +93,7 @@ def test_unanswered_and_unlinked_items_get_no_number(method):
     fit = matrix_fitter(method, Displays(tuple("abcdef"), left, right, np.zeros(5, np.int8)))
     matrix = fit(np.array([8.0, 3, 0, 5, 5]), np.array([10.0, 10, 0, 10, 10]))
     known = {(0, 0), (0, 1), (1, 0), (1, 1), (3, 3), (3, 4), (4, 3), (4, 4)}
-    assert set(map(tuple, np.argwhere(~np.isnan(matrix)).tolist())) == known
+    assert set(map(tuple, np.argwhere(~np.isnan(matrix)).tolist())) == known | {(2, 2), (5, 5)}
     assert matrix[0, 1] > 0.6
 
 
@@ -102,3 +102,13 @@ def test_too_many_items_are_refused():
     displays = Displays(tuple(map(str, chain)), chain[1:], chain[:-1], np.zeros(MAX_ITEMS, np.int8))
     with pytest.raises(analysis.NotEstimableError, match="up to 500 items"):
         matrix_fitter("pr", displays)
+
+
+@pytest.mark.parametrize("method", ["pr", "cv2nb"])
+def test_items_that_a_procedure_lacks_do_not_count_in_its_distance(method):
+    responses = analysis.simulate(scale=0.1)
+    absent = responses["left"].unique()[:3]
+    shown = responses["left"].isin(absent) | responses["right"].isin(absent)
+    fewer = responses[~shown | (responses["procedure"] == "random")]
+    stability = analysis.assess_stability(fewer, [method], resamples=100)
+    assert stability.distances["pairs"].tolist() == [21, 21]

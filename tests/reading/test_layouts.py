@@ -174,3 +174,24 @@ def test_reading_a_result_again_changes_nothing(read):
     twice = analysis.read_responses(once)
     pd.testing.assert_frame_equal(once, twice)
     assert once.attrs == twice.attrs
+
+
+def test_a_toloka_download_is_read_with_its_workers(read, cells):
+    responses = read(
+        "INPUT:left\tINPUT:right\tOUTPUT:result\tASSIGNMENT:worker_id\n"
+        "egg\ttuna\tR\tw1\ntuna\tegg\tL\tw2\n"
+    )
+    assert cells(responses, "participant", "chosen") == [("w1", "tuna"), ("w2", "tuna")]
+
+
+def test_participants_in_a_dataframes_index_are_still_participants(cells):
+    frame = pd.DataFrame({"user_id": [7, 8], "left": "egg", "right": "tuna", "chosen": "egg"})
+    responses = analysis.read_responses(frame.set_index("user_id"))
+    assert cells(responses, "participant") == [("7",), ("8",)]
+
+
+def test_an_open_file_is_read_like_a_path(save, cells):
+    path = save("left,right,chosen\negg,tuna,egg\n")
+    for mode in ("r", "rb"):
+        with path.open(mode) as file:
+            assert cells(analysis.read_responses(file)) == [("egg", "tuna", "egg")]

@@ -114,3 +114,12 @@ def test_a_table_saved_again_by_libreoffice_is_unchanged(tmp_path, cells, saved_
     columns = table.columns.drop("answered_at")
     assert cells(read, *columns) == cells(table, *columns)
     assert (read.answered_at - table.answered_at).abs().max(skipna=False) <= pd.Timedelta("1s")
+
+
+def test_a_table_is_written_in_the_format_that_its_name_promises(tmp_path):
+    table = pd.DataFrame({"item": ["egg", "tuna"], "score": [0.25, 0.75]})
+    for name, read in (("a.csv.gz", pd.read_csv), ("a.parquet", pd.read_parquet)):
+        analysis.write_table(table, tmp_path / name)
+        pd.testing.assert_frame_equal(read(tmp_path / name), table)
+    with pytest.raises(analysis.InputError, match="another format"):
+        analysis.write_table(table, tmp_path / "a.xlsx")
