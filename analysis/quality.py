@@ -9,8 +9,9 @@ import pandas as pd
 from analysis.comparisons import Comparisons, Selection, select_comparisons
 from analysis.effects.backwards import backwards_arms
 from analysis.effects.overall import cue_effects
+from analysis.effects.samples import subset
 from analysis.effects.sequence import Sequences
-from analysis.effects.uncertainty import LEVEL, holm, subset
+from analysis.effects.uncertainty import LEVEL, holm
 
 # A speeder's median time is under this, or under a third of the median participant's.
 SPEEDER_MS = 300

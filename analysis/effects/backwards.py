@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from analysis.comparisons import Comparisons, Selection
 from analysis.effects.regression import cue_features, gaps, popularity, regress
-from analysis.effects.uncertainty import subset
+from analysis.effects.samples import subset
 
 # One-sided, shared among the arms, and to be met twice: the arm against the reference, and back.
 ALARM_LEVEL = 0.05

@@ -10,7 +10,8 @@ from scipy.special import expit
 
 from analysis.comparisons import Comparisons
 from analysis.effects.overall import CueEffect, ProcedureFit, pair_keys
-from analysis.effects.uncertainty import Estimate, combine, subset
+from analysis.effects.samples import subset
+from analysis.effects.uncertainty import Estimate, combine
 
 
 class Sequences:

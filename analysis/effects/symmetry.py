@@ -11,10 +11,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.comparisons import Comparisons, Displays, Selection
+from analysis.comparisons import Comparisons, Selection
 from analysis.effects.backwards import backwards_arms
 from analysis.effects.regression import Strata, cue_order, gaps, popularity, regress
-from analysis.effects.uncertainty import Estimate, combine, participant_scores, subset
+from analysis.effects.samples import join, subset
+from analysis.effects.uncertainty import Estimate, combine, participant_scores
 
 ALARM_LEVEL = 0.01
 OWN_CONTROL = "its unbadged questions"
@@ -91,7 +92,7 @@ def badge_directions(selection: Selection) -> list[Directions]:
             continue
         unbadged = answers.totals[answers.displays.badge == 0].sum() / len(answers)
         if reference is not None and unbadged < OWN_CONTROL_SHARE:
-            found.append(_measure(answers, _join(answers, reference), reference.procedure))
+            found.append(_measure(answers, join(answers, reference), reference.procedure))
         elif unbadged:
             found.append(_measure(answers, answers, OWN_CONTROL))
     return found
@@ -128,30 +129,3 @@ def _popularity_order(badged: Comparisons, both: Comparisons) -> NDArray:
         if explained > DESIGNED_ORDER:
             return designed if designed @ observed > 0 else -designed
     return observed
-
-
-def _join(first: Comparisons, second: Comparisons) -> Comparisons:
-    """Two procedures' answers as one, in which a participant of both is still one person."""
-    participant = np.union1d(first.participant, second.participant)
-    shown = first.displays, second.displays
-    return replace(
-        first,
-        displays=Displays(
-            first.items,
-            np.concatenate([each.left for each in shown]),
-            np.concatenate([each.right for each in shown]),
-            np.concatenate([each.badge for each in shown]),
-        ),
-        display=np.concatenate([first.display, second.display + len(first.displays)]),
-        won=np.concatenate([first.won, second.won]),
-        person=np.concatenate(
-            [
-                np.searchsorted(participant, each.participant)[each.person]
-                for each in (first, second)
-            ]
-        ),
-        participant=participant,
-        arm=np.zeros(len(participant), dtype=int),
-        arms=("",),
-        row=np.concatenate([first.row, second.row]),
-    )

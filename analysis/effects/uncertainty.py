@@ -6,7 +6,7 @@ from the effective number of participants, (Σ weight)² / Σ weight².
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -115,14 +115,3 @@ def holm(p_values: ArrayLike) -> NDArray:
     if tested.any():
         adjusted[tested] = multipletests(adjusted[tested], method="holm")[1]
     return adjusted
-
-
-def subset(answers: Comparisons, keep: NDArray) -> Comparisons:
-    """Some of the answers. Displays and people keep their codes, so estimates can be combined."""
-    return replace(
-        answers,
-        display=answers.display[keep],
-        won=answers.won[keep],
-        person=answers.person[keep],
-        row=answers.row[keep],
-    )
