@@ -44,7 +44,8 @@ def read_any_format(
         table = read_delimited(source, header)
     if not encoding and not codecs.lookup(found).name.startswith("utf"):
         table.notes.append(
-            f"{source.name}: decoded as {found}. If names look garbled, give --encoding."
+            f"{source.name}: decoded as {found}. If names look garbled, give --encoding (cp932 is "
+            "Shift_JIS, and cp1252 is Western)."
         )
     return table
 

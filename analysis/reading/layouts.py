@@ -196,6 +196,10 @@ def _closest(header: Sequence[str], named: Mapping[str, str]) -> Match:
             *layout.optional.items(),
             *((role, name) for role in _OPTIONAL for name in (role, *_OTHER_NAMES.get(role, ()))),
         ]
+        if "chosen" in layout.columns:
+            candidates += [("chosen", "chosen"), ("chosen", "choice")]
+            if not named.keys() & COUNT_ROLES:
+                candidates += [("count", name) for name in ("count", "frequency", "weight")]
         columns = dict(given)
         for role, name in candidates:
             if role not in settled and keyword(name) in free:

@@ -72,15 +72,28 @@ def _shared_answers(earlier: pd.DataFrame, later: pd.DataFrame) -> int:
         answer = [name for name in _ANSWER if name in common]
         both = first[key + answer].dropna(subset=key).merge(later[key + answer], on=key)
         first, second = (both[[name + side for name in answer]] for side in ("_x", "_y"))
-    else:
-        size = min(len(earlier), len(later))
-        if "participant" not in common and size < FEWEST_FOR_A_COPY:
-            return 0
-        first, second = earlier[common].iloc[:size], later[common].iloc[:size]
-    for (_, one), (_, other) in zip(first.items(), second.items(), strict=True):
-        if not one.astype("str").array.equals(other.astype("str").array):
-            return 0
-    return len(first)
+        return len(both) if _same_rows(first, second) else 0
+    first, second = earlier[common], later[common]
+    size = min(len(first), len(second))
+    telling = "participant" in common or size >= FEWEST_FOR_A_COPY
+    if telling and _same_rows(first.iloc[:size], second.iloc[:size]):
+        return size
+    # A copy may also have been sorted, or hold only some of the people.
+    if "participant" in common:
+        first = first[first["participant"].isin(second["participant"].array.categories)]
+        second = second[second["participant"].isin(earlier["participant"].array.categories)]
+    if len(first) == len(second) >= FEWEST_FOR_A_COPY:
+        hashes = (pd.util.hash_pandas_object(rows, index=False) for rows in (first, second))
+        if np.array_equal(*map(np.sort, hashes)):
+            return len(first)
+    return 0
+
+
+def _same_rows(first: pd.DataFrame, second: pd.DataFrame) -> bool:
+    return all(
+        one.astype("str").array.equals(other.astype("str").array)
+        for (_, one), (_, other) in zip(first.items(), second.items(), strict=True)
+    )
 
 
 def _identity(cells: pd.DataFrame) -> list[str]:

@@ -122,10 +122,11 @@ def find_encoding(source: Source) -> str:
         sample = sample[: line_end + line_end % 2]
     # Ids and codes are not prose, so no reading is ruled out for looking unlike a language.
     matches = from_bytes(sample, cp_isolation=ENCODINGS, threshold=100, preemptive_behaviour=False)
-    if not matches:
+    # Zero bytes are valid UTF-8, but at the very start they mean UTF-16 that lacks its mark.
+    if not matches or (0 in sample[:2] and not matches[0].bom):
         raise InputError(
             f"{source.name} is not text in a usual encoding. Save it as UTF-8, or name its "
-            "encoding with --encoding."
+            "encoding with --encoding (utf-16-le, say)."
         )
     # Other encodings often fit UTF-8 text, while UTF-8 hardly ever fits by chance.
     return min(matches, key=lambda match: match.encoding != "utf_8").encoding

@@ -18,6 +18,7 @@ from analysis.reading.cells import (
     per_row,
     rename,
     rows_saying,
+    rows_where,
 )
 from analysis.reading.grid import Table, check_rows, keyword
 from analysis.reading.items import idea_labels, look_alikes, read_pair
@@ -36,6 +37,8 @@ def translate(
 ) -> Table:
     match = match_layout(table.name, list(table.cells.columns), named)
     columns = match.columns
+    if "count" in columns and "count" not in named:
+        _refuse_unexplained_counts(table, columns.pop("count"))
     if description := match.describe(named):
         table.notes.append(f"{table.name}: {description}")
     if "valid" in columns:
@@ -80,6 +83,17 @@ def translate(
         note_identical_rows(answers)
     answers.cells = _name_items(answers.cells)
     return answers
+
+
+def _refuse_unexplained_counts(table: Table, name: str) -> None:
+    """Using such a column and ignoring it give different effects, and either may be meant."""
+    cells = as_text(table.cells[name])
+    if (several := rows_where(cells, lambda text: text not in ("", "1", "1.0"))).any():
+        raise table.error(
+            several,
+            f"{name} is {first_value(cells, several)}. If a row stands for that many answers, give "
+            f"--column count={name}; to count each row once, give --column count=",
+        )
 
 
 def _context(table: Table, match: Match, decimal: str | None) -> dict[str, Any]:

@@ -195,3 +195,8 @@ def test_an_open_file_is_read_like_a_path(save, cells):
     for mode in ("r", "rb"):
         with path.open(mode) as file:
             assert cells(analysis.read_responses(file)) == [("egg", "tuna", "egg")]
+
+
+@pytest.mark.parametrize("header", ["model_a,model_b,chosen", "left,right,choice"])
+def test_any_layout_may_name_the_chosen_item(read, cells, header):
+    assert cells(read(f"{header}\negg,tuna,tuna\n")) == [("egg", "tuna", "tuna")]

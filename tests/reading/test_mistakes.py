@@ -118,3 +118,19 @@ def test_items_past_the_limit_are_refused(read):
     rows = "".join(f"item{n},y,y\n" for n in range(items.MAX_ITEMS))
     with pytest.raises(analysis.InputError, match="the limit is 25,000"):
         read(PAIRS + rows)
+
+
+def test_a_column_of_counts_is_neither_used_nor_ignored_unasked(read):
+    tallies = "left,right,chosen,count\negg,tuna,egg,9\negg,tuna,tuna,1\n"
+    with pytest.raises(analysis.InputError, match=r"row 2: count is '9'.*--column count=count"):
+        read(tallies)
+    assert len(read(tallies, columns={"count": "count"})) == 10
+    assert len(read(tallies, columns={"count": ""})) == len(read(tallies.replace("9", "1"))) == 2
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf_16_without_its_mark_is_blamed_on_the_encoding(read, encoding):
+    content = "left,right,chosen\negg,tuna,egg\n".encode(encoding)
+    with pytest.raises(analysis.InputError, match="--encoding"):
+        read(content)
+    assert len(read(content, encoding=encoding)) == 1

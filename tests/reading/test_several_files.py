@@ -91,3 +91,16 @@ def test_a_command_that_compares_takes_each_file_as_a_procedure(both):
     assert "procedure" in run(compared_files, *both).output
     assert "procedure" not in run(compared_files, both[0]).output
     assert "procedure" not in run(response_files, *both).output
+
+
+def test_a_sorted_or_partial_copy_without_trial_numbers_is_refused(save):
+    table, other = (
+        analysis.simulate(arms={"random": 4}, seed=seed)[["participant", "left", "right", "chosen"]]
+        for seed in (1, 2)
+    )
+    original = save(table.to_csv(index=False), "original.csv")
+    for copy in (table.sort_values("left"), table.iloc[len(table) // 2 :]):
+        with pytest.raises(analysis.InputError, match="would count twice"):
+            analysis.read_responses([original, save(copy.to_csv(index=False))])
+    both = analysis.read_responses([original, save(other.to_csv(index=False))])
+    assert both["participant"].nunique() == 8
