@@ -31,6 +31,19 @@ def defeats(
     return np.concatenate([left[won], right[lost]]), np.concatenate([right[won], left[lost]])
 
 
+def cue_cycles(left: NDArray, right: NDArray, cued: NDArray, n_items: int) -> NDArray:
+    """The displays whose cue no ranking of the items explains; `cued` is +1 left, −1 right or 0.
+
+    Where there are none, as with one arm only, taste could mimic the cue's whole effect. A model
+    would still return a number, but only by reading the cue out of how preferences add up along
+    the ranking, which real tastes do not bear out.
+    """
+    with_cue = np.concatenate([left[cued >= 0], right[cued <= 0]])
+    without = np.concatenate([right[cued >= 0], left[cued <= 0]])
+    circle = components(with_cue, without, n_items, strong=True)
+    return circle[left] == circle[right]
+
+
 def graph_faults(
     left: NDArray, right: NDArray, left_wins: NDArray, totals: NDArray, items: Sequence[str]
 ) -> list[str]:

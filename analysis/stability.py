@@ -7,7 +7,6 @@ errors. So their draws give the noise floor, the p-value and the distance that c
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import PurePath
 
 import numpy as np
 import pandas as pd
@@ -16,6 +15,7 @@ from analysis.comparisons import Comparisons, Selection, select_comparisons
 from analysis.debiasing import METHODS
 from analysis.debiasing.preferences import Debiased, apply_method, warnings_about
 from analysis.errors import InputError
+from analysis.reading.combine import file_labels
 
 LEVEL = 0.05
 POWER = 0.8
@@ -73,9 +73,7 @@ def assess_stability(
 def _choose_reference(selection: Selection, asked: str | None) -> str:
     names = list(selection.procedures)
     if asked is None:
-        files = [
-            PurePath(each["name"]).stem for each in selection.responses.attrs.get("sources", ())
-        ]
+        files = file_labels([each["name"] for each in selection.responses.attrs["sources"]])
         return next(name for name in ["random", *files, *names] if name in names)
     if asked not in names:
         raise InputError(
@@ -109,7 +107,7 @@ def _compare(
 ) -> dict[str, object]:
     ours, theirs = result.estimates[procedure], result.estimates[reference.procedure]
     gaps = np.abs(ours.matrix - theirs.matrix)
-    pairs = (int(np.isfinite(gaps).sum()) - len(gaps)) // 2
+    pairs = int(np.triu(np.isfinite(gaps), 1).sum())
     row = {"method": result.method, "procedure": procedure, "pairs": pairs}
     row |= _held_out_fit(ours.matrix, reference)
     if not pairs:

@@ -87,6 +87,8 @@ def _print_ranking(title: str, ranking: "pd.DataFrame") -> None:
         }
         for row in whole.itertuples()
     ]
+    if whole["rank"].isna().any():
+        title += ", among the items that have a score"
     print_table(f"{title} (score: the mean chance of being preferred to another item)", rows, 1)
 
 

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from analysis.comparison_graph import components, defeats, graph_faults
+from analysis.comparison_graph import components, cue_cycles, defeats, graph_faults
 from analysis.comparisons import Comparisons
 from analysis.debiasing.estimate import Estimate, opponents
 from analysis.debiasing.mechanisms import Explanation, explain_cue
-from analysis.debiasing.pairs import Pairs, follows_an_order
+from analysis.debiasing.pairs import Pairs
 from analysis.debiasing.population import Counts, Parameters
 from analysis.debiasing.resampling import Resampler
 from analysis.debiasing.shrinkage import fit_population
@@ -25,10 +25,10 @@ def model(data: Comparisons, resampler: Resampler, wanted: Pairs) -> Estimate:
     placed = np.equal.outer(circle, circle)
     notes = graph_faults(shown.left, shown.right, data.wins, data.totals, data.items)
     if notes:
-        notes.append("Pairs that the data cannot place on one scale have no estimate.")
+        notes.append("Pairs that the data cannot place on one scale have no estimate or rank.")
 
     position = np.ones((len(shown), 1))
-    if follows_an_order(shown, position[:, 0]):
+    if not cue_cycles(shown.left, shown.right, position[:, 0], len(data.items)).any():
         position = position[:, :0]
         notes.append("Sides follow one order of the items, so position could not be removed.")
     cues = np.column_stack([position, shown.badge]) if shown.cue == "bandwagon" else position

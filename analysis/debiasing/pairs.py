@@ -6,7 +6,6 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from analysis.comparison_graph import components
 from analysis.comparisons import Displays
 
 
@@ -76,11 +75,3 @@ class Pairs:
 def summing(group: np.ndarray, groups: int, weight: np.ndarray) -> sparse.csr_array:
     """The matrix that adds up weighted entries by group."""
     return sparse.csr_array((weight, (group, np.arange(len(group)))), shape=(groups, len(group)))
-
-
-def follows_an_order(displays: Displays, cued: np.ndarray) -> bool:
-    """Whether some order of the items explains every cue, so that taste could mimic its effect."""
-    with_cue = np.concatenate([displays.left[cued >= 0], displays.right[cued <= 0]])
-    without = np.concatenate([displays.right[cued >= 0], displays.left[cued <= 0]])
-    circle = components(with_cue, without, len(displays.items), strong=True)
-    return not (circle[displays.left] == circle[displays.right]).any()

@@ -7,13 +7,13 @@ from functools import cached_property, partial
 import numpy as np
 import pandas as pd
 
-from analysis.comparison_graph import components, list_names
+from analysis.comparison_graph import components, cue_cycles, list_names
 from analysis.comparisons import Comparisons, Selection, select_comparisons
 from analysis.debiasing import METHODS
 from analysis.debiasing.estimate import Estimate, scores
 from analysis.debiasing.learned import learned
 from analysis.debiasing.model import model
-from analysis.debiasing.pairs import Pairs, follows_an_order
+from analysis.debiasing.pairs import Pairs
 from analysis.debiasing.proportions import raw, stratified
 from analysis.debiasing.resampling import FEWEST_PEOPLE, Resampler
 from analysis.errors import InputError, NotEstimableError
@@ -137,11 +137,8 @@ def apply_method(selection: Selection, method: str, resamples: int | None, seed:
     for name, data in selection.procedures.items():
         resampler = Resampler(data, resamples, seed)
         try:
-            if method != "raw" and follows_an_order(data.displays, data.displays.cued):
-                raise NotEstimableError(
-                    "The cue follows one order of the items, as with one arm only, so cue and "
-                    "preference cannot be separated. The method raw shows the two together."
-                )
+            if method != "raw":
+                _require_separable(data)
             estimates[name] = estimate(data, resampler, pairs)
             said = list(estimates[name].notes)
             if not resampler.count:
@@ -153,6 +150,17 @@ def apply_method(selection: Selection, method: str, resamples: int | None, seed:
             estimates[name], said = Estimate.none(pairs), [str(error)]
         notes += [f"{name}, {method}: {note}" for note in said + _never_shown(data)]
     return Debiased(method, list(selection.items), estimates, pairs, notes)
+
+
+def _require_separable(data: Comparisons) -> None:
+    shown = data.displays
+    if not cue_cycles(shown.left, shown.right, shown.cued, len(data.items)).any():
+        raise NotEstimableError(
+            "The cue follows one order of the items, as with one arm only, so cue and preference "
+            "cannot be separated. The method raw shows the two together."
+        )
+    if abs(shown.cued @ (2 * data.wins - data.totals)) == len(data):
+        raise NotEstimableError("The cue decided every answer, so they show no preference.")
 
 
 def _never_shown(data: Comparisons) -> list[str]:

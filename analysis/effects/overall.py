@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from analysis.bradley_terry import BradleyTerryFit, fit_bradley_terry
-from analysis.comparison_graph import components
+from analysis.comparison_graph import cue_cycles
 from analysis.comparisons import Comparisons, Cue
 from analysis.effects.regression import Strata, cue_features, cue_order, gaps, regress
 from analysis.effects.uncertainty import Estimate, fitting_allowance, participant_scores
@@ -97,20 +97,10 @@ class CueEffect:
 
     @cached_property
     def follows_an_order(self) -> bool:
-        """Whether some ranking of the items says, without exception, which item gets the cue.
-
-        A model would still return a number, but only by reading the cue out of how preferences
-        add up along the ranking, which real tastes do not bear out.
-        """
+        """Whether some ranking of the items says, without exception, which item gets the cue."""
         displays, shown = self.answers.displays, self.answers.totals > 0
-        forward, backward = shown & (self.cued >= 0), shown & (self.cued <= 0)
-        circle = components(
-            np.concatenate([displays.left[forward], displays.right[backward]]),
-            np.concatenate([displays.right[forward], displays.left[backward]]),
-            len(displays.items),
-            strong=True,
-        )
-        return not self.totals[circle[displays.left] == circle[displays.right]].any()
+        left, right, cued = displays.left[shown], displays.right[shown], self.cued[shown]
+        return not cued[cue_cycles(left, right, cued, len(displays.items))].any()
 
     @cached_property
     def method(self) -> str | None:

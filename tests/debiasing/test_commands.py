@@ -88,3 +88,10 @@ def test_the_ranking_does_not_replace_its_input(responses, run):
     before = responses.read_bytes()
     assert run("debias", responses, "-o", responses).exit_code == 2
     assert responses.read_bytes() == before
+
+
+def test_the_first_file_is_the_reference(counted, run_json, tmp_path):
+    files = [tmp_path / "z.csv.gz", tmp_path / "a.csv.gz"]
+    for wins, file in enumerate(files, 5):
+        counted(("x", "y", wins, 3)).to_csv(file, index=False)
+    assert run_json("stability", *files, "--method", "raw")["reference"] == "z"

@@ -94,3 +94,9 @@ def test_any_small_table_gives_proper_matrices_or_gaps(answers):
         ranked = debiased.ranking.dropna(subset="ci_low")
         assert (ranked["ci_low"] <= ranked["score"] + 1e-9).all()
     assert result.distances["verdict"].notna().all()
+
+
+def test_answers_that_all_follow_the_cue_show_no_preference(counted):
+    result = analysis.debias(counted(("a", "b", 9, 0), ("b", "a", 9, 0)))
+    assert result.ranking["score"].isna().all()
+    assert any("decided every answer" in note for note in result.notes)
