@@ -83,8 +83,8 @@ def _shared_answers(earlier: pd.DataFrame, later: pd.DataFrame) -> int:
         first = first[first["participant"].isin(second["participant"].array.categories)]
         second = second[second["participant"].isin(earlier["participant"].array.categories)]
     if len(first) == len(second) >= FEWEST_FOR_A_COPY:
-        hashes = (pd.util.hash_pandas_object(rows, index=False) for rows in (first, second))
-        if np.array_equal(*map(np.sort, hashes)):
+        one, other = (pd.util.hash_pandas_object(rows, index=False) for rows in (first, second))
+        if np.array_equal(np.sort(one), np.sort(other)):
             return len(first)
     return 0
 

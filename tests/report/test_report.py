@@ -203,3 +203,12 @@ def test_a_long_latex_table_breaks_across_pages():
     latex = to_latex(table, simulated=False)
     assert r"\begin{longtable}{l}" in latex
     assert latex.count(r"a\_b \\") == 50
+
+
+def test_first_place_is_qualified_where_an_item_never_loses(tmp_path):
+    table = analysis.simulate(arms={"random": 8})
+    best = table["left"].iloc[0]
+    table.loc[(table["left"] == best) | (table["right"] == best), "chosen"] = best
+    stability = analysis.assess_stability(table, ["model"], resamples=100)
+    analysis.write_report(table, tmp_path / "report.html", stability=stability)
+    assert "among the items that can be ranked" in (tmp_path / "report.html").read_text()
