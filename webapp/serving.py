@@ -1,5 +1,6 @@
 """Running the application on granian."""
 
+import gc
 import multiprocessing
 import os
 import socket
@@ -97,7 +98,9 @@ def _start_worker(settings: Settings) -> WSGIApplication:
     from webapp.hosting import Site
 
     site = Site(Database(settings.database_url), settings.studies, settings.allow_bots)
-    return create_app(site, settings.public_url)
+    app = create_app(site, settings.public_url)
+    gc.freeze()  # or each full collection would hold up every answer to look through the libraries
+    return app
 
 
 def _exit_with_parent() -> None:
