@@ -27,6 +27,7 @@ _HOMES = {
     "Commands": "terminal",
     "print_json": "terminal",
     "print_notes": "terminal",
+    "print_table": "text_tables",
 }
 
 __all__ = list(_HOMES)

@@ -8,11 +8,10 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import LinearOperator, cg
 
-from analysis.errors import NotEstimableError
+from analysis.errors import NotEstimableError, listed
 
 # Up to this many items a direct solve is quicker than conjugate gradients.
 DIRECT_SOLVE_ITEMS = 300
-NAMES_SHOWN = 8
 
 
 def components(source: NDArray, target: NDArray, n_items: int, *, strong: bool) -> NDArray:
@@ -71,18 +70,12 @@ def graph_faults(
     for outcome, at_fault in (("lose", wins & ~losses), ("win", losses & ~wins)):
         if at_fault.any():
             ending = "s" if at_fault.sum() == 1 else ""
-            faults.append(f"{list_names(names[at_fault])} never {outcome}{ending}.")
+            faults.append(f"{listed(names[at_fault])} never {outcome}{ending}.")
     across = (circle[winner] != circle[loser]) & wins[loser]
     unbeaten = np.isin(circle, circle[winner[across]]) & ~np.isin(circle, circle[loser[across]])
     if groups := _groups(names, circle, unbeaten & losses):
         faults.append(f"These items lose only to one another: {_list_groups(groups)}.")
     return faults
-
-
-def list_names(names: Sequence[str] | NDArray) -> str:
-    """Quote the first few names and count the rest."""
-    shown = ", ".join(f"'{name}'" for name in names[:NAMES_SHOWN])
-    return shown if len(names) <= NAMES_SHOWN else f"{shown} and {len(names) - NAMES_SHOWN:,} more"
 
 
 def _groups(names: NDArray, labels: NDArray, members: NDArray) -> list[NDArray]:
@@ -91,7 +84,7 @@ def _groups(names: NDArray, labels: NDArray, members: NDArray) -> list[NDArray]:
 
 
 def _list_groups(groups: list[NDArray]) -> str:
-    return "; ".join([list_names(group) for group in groups[:4]] + ["..."] * (len(groups) > 4))
+    return "; ".join([listed(group) for group in groups[:4]] + ["..."] * (len(groups) > 4))
 
 
 class Laplacian:

@@ -13,7 +13,7 @@ import pandas as pd
 
 from analysis.comparisons import Comparisons, Selection, select_comparisons
 from analysis.debiasing import METHODS
-from analysis.debiasing.preferences import Debiased, apply_method, warnings_about
+from analysis.debiasing.preferences import Debiased, apply_method, method_notes, warnings_about
 from analysis.errors import InputError
 from analysis.reading.combine import file_labels
 
@@ -65,7 +65,7 @@ def assess_stability(
         if procedure != reference
     ]
     notes = [*selection.notes, *warnings.values(), *_about_the_design(selection, reference)]
-    notes += [note for result in debiased.values() for note in result.notes]
+    notes += method_notes(debiased.values())
     distances = pd.DataFrame(rows, columns=COLUMNS)
     return Stability(reference, distances, debiased, warnings, seed, notes)
 

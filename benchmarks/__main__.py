@@ -1,21 +1,15 @@
 import pkgutil
+import sys
 from importlib import import_module
-
-import click
 
 import benchmarks
 
-
-@click.command()
-@click.argument("topics", nargs=-1)
-def main(topics: tuple[str, ...]) -> None:
-    """Run the named benchmarks, or all of them, and print each result beside its target."""
-    for topic in topics or [module.name for module in pkgutil.iter_modules(benchmarks.__path__)]:
-        if run := getattr(import_module(f"benchmarks.{topic}"), "run", None):
-            click.secho(f"\n{topic}", bold=True)
-            for result in run():
-                click.echo(f"  {result}")
-
-
 if __name__ == "__main__":
-    main(prog_name="python -m benchmarks")
+    every = [module.name for module in pkgutil.iter_modules(benchmarks.__path__)]
+    if unknown := set(sys.argv[1:]) - set(every):
+        sys.exit(f"There is no benchmark {min(unknown)!r}. docs/benchmarks.md lists them.")
+    for topic in sys.argv[1:] or every:
+        if run := getattr(import_module(f"benchmarks.{topic}"), "run", None):
+            print(f"\n{topic}", flush=True)
+            for result in run():
+                print(f"  {result}", flush=True)

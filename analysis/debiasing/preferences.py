@@ -1,14 +1,14 @@
 """`debias`: run one method on each procedure, and turn its estimates into tables."""
 
-from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
 
-from analysis.comparison_graph import components, cue_cycles, list_names
-from analysis.comparisons import Comparisons, Selection, select_comparisons
+from analysis.comparison_graph import components, cue_cycles
+from analysis.comparisons import SOLE_PROCEDURE, Comparisons, Selection, select_comparisons
 from analysis.debiasing import METHODS
 from analysis.debiasing.estimate import Estimate, scores
 from analysis.debiasing.learned import learned
@@ -16,7 +16,7 @@ from analysis.debiasing.model import model
 from analysis.debiasing.pairs import Pairs
 from analysis.debiasing.proportions import raw, stratified
 from analysis.debiasing.resampling import FEWEST_PEOPLE, Resampler
-from analysis.errors import InputError, NotEstimableError
+from analysis.errors import InputError, NotEstimableError, listed
 
 MAX_ITEMS = 10_000  # a matrix of this size is already 800 MB
 MOST_ITEMS_WITH_PAIR_INTERVALS = 150
@@ -41,7 +41,7 @@ class Debiased:
     items: list[str]
     estimates: dict[str, Estimate]
     pairs: Pairs  # those whose errors were drawn
-    notes: list[str]
+    notes: list[str] = field(default_factory=list)
 
     @cached_property
     def matrices(self) -> dict[str, pd.DataFrame]:
@@ -102,8 +102,8 @@ def debias(
     """
     selection = select_comparisons(responses)
     result = apply_method(selection, method, resamples, seed)
-    result.notes[:0] = [*selection.notes, *warnings_about(selection).values()]
-    return result
+    notes = [*selection.notes, *warnings_about(selection).values(), *method_notes([result])]
+    return replace(result, notes=notes)
 
 
 def warnings_about(selection: Selection) -> dict[str, str]:
@@ -133,7 +133,7 @@ def apply_method(selection: Selection, method: str, resamples: int | None, seed:
 
     estimate = LINEAR_METHODS.get(method, partial(learned, method))
     pairs = _pairs_to_follow(selection, method)
-    estimates, notes = {}, []
+    estimates = {}
     for name, data in selection.procedures.items():
         resampler = Resampler(data, resamples, seed)
         try:
@@ -148,8 +148,24 @@ def apply_method(selection: Selection, method: str, resamples: int | None, seed:
                 )
         except NotEstimableError as error:
             estimates[name], said = Estimate.none(pairs), [str(error)]
-        notes += [f"{name}, {method}: {note}" for note in said + _never_shown(data)]
-    return Debiased(method, list(selection.items), estimates, pairs, notes)
+        estimates[name] = replace(estimates[name], notes=(*said, *_never_shown(data)))
+    return Debiased(method, list(selection.items), estimates, pairs)
+
+
+def method_notes(results: Iterable[Debiased]) -> list[str]:
+    """The estimates' notes by procedure, with those that several methods share given once."""
+    shared: dict[str, dict[str, list[str]]] = {}
+    for result in results:
+        for procedure, estimate in result.estimates.items():
+            notes = shared.setdefault(procedure, {})
+            for note in estimate.notes:
+                notes.setdefault(note, []).append(result.method)
+    return [
+        f"{'For' if procedure == SOLE_PROCEDURE else f'In {procedure}, for'} "
+        f"{', '.join(methods)}: {note}"
+        for procedure, notes in shared.items()
+        for note, methods in notes.items()
+    ]
 
 
 def _require_separable(data: Comparisons) -> None:
@@ -166,7 +182,7 @@ def _require_separable(data: Comparisons) -> None:
 def _never_shown(data: Comparisons) -> list[str]:
     shown = np.union1d(data.displays.left, data.displays.right)
     absent = np.delete(np.array(data.items, dtype=object), shown)
-    return [f"Never shown, so without an estimate: {list_names(absent)}."] if len(absent) else []
+    return [f"Never shown, so without an estimate: {listed(absent)}."] if len(absent) else []
 
 
 def _pairs_to_follow(selection: Selection, method: str) -> Pairs:

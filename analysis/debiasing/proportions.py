@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from analysis.comparison_graph import list_names
 from analysis.comparisons import Comparisons
 from analysis.debiasing.estimate import Estimate, opponents
 from analysis.debiasing.pairs import Pairs, summing
 from analysis.debiasing.resampling import Resampler
-from analysis.errors import NotEstimableError
+from analysis.errors import NotEstimableError, listed
 
 
 def raw(data: Comparisons, resampler: Resampler, wanted: Pairs) -> Estimate:
@@ -77,7 +76,7 @@ def _missing_pairs(items: tuple[str, ...], shown: Pairs, complete: np.ndarray) -
         names = np.array(items, dtype=object)
         notes.append(
             "Pairs with an empty stratum have no estimate: "
-            f"{list_names(names[lacking.first] + ' against ' + names[lacking.second])}."
+            f"{listed(names[lacking.first] + ' against ' + names[lacking.second])}."
         )
     if notes:
         notes.append("Scores then rest on different opponents; the model method fills the gaps.")

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from analysis.comparison_graph import graph_faults, list_names
+from analysis.comparison_graph import graph_faults
 from analysis.comparisons import SOLE_PROCEDURE, Comparisons
 from analysis.effects.items import FEWEST_ANSWERS
 from analysis.effects.overall import MODEL, CueEffect
 from analysis.effects.uncertainty import FEWEST_PARTICIPANTS, effective_number
+from analysis.errors import listed
 
 CUE_NAMES = {"position": "position", "bandwagon": "the badge"}
 # The share of the cue that an order of the items explains once arms are about three to one.
@@ -55,7 +56,7 @@ def item_caveats(cue: CueEffect, items: pd.DataFrame) -> list[str]:
     return [
         about(
             cue.answers,
-            f"For {list_names(list(items['item'][at_fault]))}, the effect of "
+            f"For {listed(list(items['item'][at_fault]))}, the effect of "
             f"{CUE_NAMES[cue.cue]} has {problem}.",
         )
         for problem, at_fault in problems.items()

@@ -12,7 +12,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis.comparisons import Comparisons, Selection
-from analysis.effects.backwards import backwards_arms
 from analysis.effects.regression import Strata, cue_order, gaps, popularity, regress
 from analysis.effects.samples import join, subset
 from analysis.effects.uncertainty import Estimate, combine, participant_scores
@@ -68,12 +67,8 @@ class Directions:
         ]
 
 
-def lopsided_badges(selection: Selection) -> dict[str, list[str]]:
-    """Sentences by procedure, for those whose badge acts unequally in its two directions."""
-    return lopsided(badge_directions(selection), backwards_arms(selection))
-
-
 def lopsided(directions: list[Directions], backwards: dict[str, list[str]]) -> dict[str, list[str]]:
+    """Sentences by procedure, for those whose badge acts unequally in its two directions."""
     # An arm coded backwards, on either side of the comparison, would pass for a lopsided badge.
     return {
         each.procedure: findings

@@ -11,7 +11,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, validate_data
 
-from analysis.errors import InputError
+from analysis.errors import InputError, listed
 
 Table: TypeAlias = pd.DataFrame | np.ndarray | sparse.csc_array
 Sensitive = str | int | None
@@ -90,11 +90,6 @@ def locate(names: Sequence[Hashable], sensitive: str | int) -> int:
             "a DataFrame (in a Pipeline, call set_output(transform='pandas'))."
         )
     raise InputError(f"X has no column {sensitive!r}. Its columns are {listed(names)}.")
-
-
-def listed(values: Sequence[Any], most: int = 12) -> str:
-    shown = ", ".join(repr(value) for value in values[:most])
-    return shown if len(values) <= most else f"{shown} and {len(values) - most:,} more"
 
 
 def factorize(values: Any) -> tuple[np.ndarray, list[Any]]:

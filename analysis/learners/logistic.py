@@ -9,10 +9,10 @@ from scipy import optimize
 from scipy.special import expit
 from sklearn.exceptions import ConvergenceWarning
 
-from analysis.errors import InputError
+from analysis.errors import InputError, listed
 from analysis.learners.base import Learner
 from analysis.learners.design import design_matrix
-from analysis.learners.features import Features, Sensitive, listed
+from analysis.learners.features import Features, Sensitive
 from analysis.learners.objective import LogLoss, Matrix, Objective, Sample, Scores, Term
 from analysis.learners.parity import parity_thresholds
 from analysis.learners.penalties import MeanFeatureInformation, MutualInformation, Unfairness

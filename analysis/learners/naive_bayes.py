@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.utils import Tags
 
-from analysis.errors import InputError
+from analysis.errors import InputError, listed
 from analysis.learners.base import Learner
 from analysis.learners.discretizer import MAX_NUMERIC_LEVELS, bin_codes, quartile_cuts, tally
-from analysis.learners.features import Features, Sensitive, listed
+from analysis.learners.features import Features, Sensitive
 from analysis.learners.objective import Sample
 
 _CLASS_PRIOR = 0.5

@@ -11,8 +11,7 @@ import pandas as pd
 from scipy import sparse
 
 from analysis.comparisons import Comparisons, Displays, select_comparisons
-from analysis.errors import InputError
-from analysis.learners.features import listed
+from analysis.errors import InputError, listed
 
 Coding = Literal["signed", "sparse", "categorical"]
 

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from analysis.comparisons import Comparisons, Selection, select_comparisons
-from analysis.errors import InputError
+from analysis.errors import InputError, listed
 from analysis.learners.base import MAX_GROUPS
-from analysis.learners.features import factorize, listed
+from analysis.learners.features import factorize
 from analysis.learners.pairs import mirror
 from analysis.learners.tidying import fill_numbers, tidy_text, useless_columns
 from analysis.learners.validation import deal_folds

@@ -5,8 +5,8 @@ from typing import Any
 
 from sklearn.pipeline import Pipeline
 
-from analysis.errors import InputError
-from analysis.learners.features import as_table, column, column_names, listed, locate
+from analysis.errors import InputError, listed
+from analysis.learners.features import as_table, column, column_names, locate
 from analysis.learners.metrics import Outcomes, potential_prejudice
 
 _GAINS = ("accuracy", "nmi")

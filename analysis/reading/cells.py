@@ -11,7 +11,8 @@ import pandas as pd
 import pyarrow as pa
 from pandas.tseries.api import guess_datetime_format
 
-from analysis.reading.grid import Table, keyword, shorten
+from analysis.errors import listed
+from analysis.reading.grid import Table, keyword
 from analysis.spreadsheet import unescape_cell
 
 # What R, pandas and databases write for an empty cell. Never applied to an item's name.
@@ -90,7 +91,7 @@ def rows_saying(cells: pd.Categorical, words: Collection[str]) -> np.ndarray:
 
 def first_value(cells: Any, rows: np.ndarray) -> str:
     """The first flagged cell, quoted for a message."""
-    return shorten([spell(getattr(cells, "array", cells)[int(np.argmax(rows))])])
+    return listed([spell(getattr(cells, "array", cells)[int(np.argmax(rows))])])
 
 
 def truth_of(text: str) -> bool | None:

@@ -6,7 +6,7 @@ import re
 
 import pyarrow as pa
 
-from analysis.errors import InputError
+from analysis.errors import InputError, listed
 from analysis.reading.cells import spell
 from analysis.reading.delimited import read_delimited
 from analysis.reading.grid import (
@@ -15,7 +15,6 @@ from analysis.reading.grid import (
     Table,
     check_rows,
     filled,
-    shorten,
     table_from_rows,
     to_frame,
 )
@@ -74,7 +73,7 @@ def _read_workbook(source: Source, header: Header, sheet: str | None) -> Table:
         book = CalamineWorkbook.from_filelike(io.BytesIO(source.read()))
         if sheet is not None and sheet not in book.sheet_names:
             raise InputError(
-                f"{source.name} has no sheet {sheet!r}. Its sheets: {shorten(book.sheet_names)}."
+                f"{source.name} has no sheet {sheet!r}. Its sheets: {listed(book.sheet_names)}."
             )
         sheets = {
             name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
@@ -101,7 +100,7 @@ def _read_workbook(source: Source, header: Header, sheet: str | None) -> Table:
     table = table_from_rows(source.name, rows, header, above, names)
     if others := [name for name in used if name != chosen]:
         table.notes.append(
-            f"{source.name}: read the sheet {chosen!r} and not {shorten(others)}; "
+            f"{source.name}: read the sheet {chosen!r} and not {listed(others)}; "
             "--sheet chooses another."
         )
     return table

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from analysis.errors import InputError
+from analysis.errors import InputError, listed
 from analysis.spreadsheet import unescape_cell
 
 MAX_ROWS = 50_000_000
@@ -113,7 +113,7 @@ def table_from_rows(
             if filled(row[width:]):
                 raise InputError(
                     f"{name}, row {number}: {len(row)} cells under a header of {width}; the extra "
-                    f"ones are {shorten(row[width:])}. Put quotes around a cell that holds the "
+                    f"ones are {listed(row[width:])}. Put quotes around a cell that holds the "
                     "separator."
                 )
             if filled(row):
@@ -167,12 +167,6 @@ def filled(row: Sequence[str]) -> int:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def shorten(values: Sequence[Any], limit: int = 24) -> str:
-    """Values for a message, quoted so that spaces show, and cut if there are many."""
-    shown = [repr(text if len(text) <= 80 else text[:77] + "...") for text in map(str, values)]
-    return ", ".join(shown[:limit] + ["..."] * (len(shown) > limit))
 
 
 def _names(row: Sequence[str]) -> list[str]:

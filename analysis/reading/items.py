@@ -7,9 +7,9 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from analysis.errors import InputError
+from analysis.errors import InputError, listed
 from analysis.reading.cells import as_text, as_written, per_row, rename
-from analysis.reading.grid import Table, shorten
+from analysis.reading.grid import Table
 
 MAX_ITEMS = 25_000
 ITEM_COLUMNS = ("left", "right", "emphasized", "chosen")
@@ -35,7 +35,7 @@ def read_pair(table: Table, left: str, right: str) -> tuple[pd.Categorical, pd.C
     stripped = names.str.strip()
     if len(spaced := names[stripped.duplicated(keep=False) & (names != stripped)]):
         table.notes.append(
-            f"{table.name}: ignored the spaces around item names such as {shorten(spaced[:1])}."
+            f"{table.name}: ignored the spaces around item names such as {listed(spaced[:1])}."
         )
     shown = share_categories([as_text(pd.Series(side), table.escaped) for side in written])
     check_item_count(table.name, shown[0].categories)
@@ -100,7 +100,7 @@ def settle_look_alikes(tables: Sequence[Table], choice: str | None) -> None:
     for verb, was_merged in (("Merged", True), ("Kept apart", False)):
         if names := [name for group in groups for name in group if (name in merged) == was_merged]:
             tables[0].notes.append(
-                f"{verb} item names that differ only in case or spacing: {shorten(names, 8)}."
+                f"{verb} item names that differ only in case or spacing: {listed(names, 8)}."
             )
 
 

@@ -8,10 +8,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.json
 
-from analysis.errors import InputError
+from analysis.errors import InputError, listed
 from analysis.reading.cells import spell
 from analysis.reading.delimited import BLOCK_BYTES
-from analysis.reading.grid import Header, Table, batches, check_rows, shorten, to_frame
+from analysis.reading.grid import Header, Table, batches, check_rows, to_frame
 from analysis.reading.sources import Source
 
 
@@ -81,7 +81,7 @@ def _records(
                 record = entry if is_array else parse(entry)
                 if not isinstance(record, dict):
                     raise InputError(
-                        f"{source.name}, row {number}: {shorten([record])} is not a JSON object. "
+                        f"{source.name}, row {number}: {listed([record])} is not a JSON object. "
                         "Give one object for each row."
                     )
                 yield number, record

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from difflib import get_close_matches
 
 from analysis.columns import RESPONSE_COLUMNS
-from analysis.errors import InputError
-from analysis.reading.grid import keyword, shorten
+from analysis.errors import InputError, listed
+from analysis.reading.grid import keyword
 
 # Besides the response table's columns: counts per pair, and a row that stands for several.
 COUNT_ROLES = ("left_wins", "right_wins", "ties")
@@ -141,7 +141,7 @@ def match_layout(file: str, header: Sequence[str], named: Mapping[str, str]) -> 
         if name and role not in match.columns:
             raise InputError(
                 f"{file} has no column {name!r}.{_suggestion(name, header)} Its columns: "
-                f"{shorten(header)}."
+                f"{listed(header, 40)}."
             )
     if missing := match.missing():
         options = " ".join(f"--column {role}=NAME" for role in missing)
@@ -151,7 +151,7 @@ def match_layout(file: str, header: Sequence[str], named: Mapping[str, str]) -> 
         )
         raise InputError(
             f"{file} has no column for {' or '.join(missing)}.{_suggestion(missing[0], header)} "
-            f"Its columns: {shorten(header)}. Say which is which with {options}"
+            f"Its columns: {listed(header, 40)}. Say which is which with {options}"
             f"{counts if 'chosen' in missing else ''}."
         )
     for role, name in match.columns.items():
@@ -160,7 +160,7 @@ def match_layout(file: str, header: Sequence[str], named: Mapping[str, str]) -> 
             raise InputError(f"{file} has two columns called {name!r}. Rename or delete one.")
         if len(twins) > 1 and named.get(role) != name:
             raise InputError(
-                f"{file} has the columns {shorten(twins)}, and either could be {role}. Choose one "
+                f"{file} has the columns {listed(twins)}, and either could be {role}. Choose one "
                 f"with --column {role}=NAME."
             )
     return match

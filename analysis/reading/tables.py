@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from analysis.errors import InputError
+from analysis.errors import InputError, listed
 from analysis.reading.cells import as_text, per_row
 from analysis.reading.formats import read_any_format
-from analysis.reading.grid import Header, Table, count, keyword, shorten
+from analysis.reading.grid import Header, Table, count, keyword
 from analysis.reading.numbers import NumberColumn, usual_decimal
 from analysis.reading.sources import Source
 
@@ -107,7 +107,7 @@ def _check_distinct_columns(table: Table) -> None:
     names = list(table.cells.columns)
     if repeated := [name for name, times in Counter(names).items() if times > 1]:
         raise InputError(
-            f"{table.name} has more than one column called {shorten(repeated[:1])}. Rename or "
+            f"{table.name} has more than one column called {listed(repeated[:1])}. Rename or "
             "delete one."
         )
 
@@ -150,6 +150,6 @@ def _check_has_header(table: Table) -> None:
     years = numbers.between(1900, 2100).sum()
     if sum(like_data) - years > len(names) / 2:
         raise InputError(
-            f"{table.name} seems to have no header: its first row ({shorten(names, 5)}) looks "
+            f"{table.name} seems to have no header: its first row ({listed(names, 5)}) looks "
             f"like data. Add a header line, or name the {len(names)} columns with --names a,b,c."
         )

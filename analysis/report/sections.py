@@ -1,10 +1,9 @@
 """The body of the report: what each section says, and its figures and tables in order."""
 
-from collections import defaultdict
 from pathlib import PurePath
 
-from analysis.comparisons import SOLE_PROCEDURE
 from analysis.debiasing import METHODS
+from analysis.debiasing.preferences import method_notes
 from analysis.report import charts, prose, tables
 from analysis.report.exhibits import Section
 from analysis.report.results import Results
@@ -57,14 +56,14 @@ def _preferences(results: Results) -> Section:
             tables.matrices(results),
             tables.mechanisms(results),
         ],
-        _method_notes(results),
+        method_notes(results.stability.debiased.values()),
     )
 
 
 def _stability(results: Results) -> Section:
     stability = results.stability
     told = {*results.selection.notes, *stability.warnings.values()}
-    told |= {note for each in stability.debiased.values() for note in each.notes}
+    told |= set(method_notes(stability.debiased.values()))
     notes = [note for note in stability.notes if note not in told]
     if stability.distances.empty:
         lone = (
@@ -122,18 +121,3 @@ def _as_in_the_paper(results: Results) -> Section:
             charts.paper_figure_4(results),
         ],
     )
-
-
-def _method_notes(results: Results) -> list[str]:
-    """The methods' notes, with those that several methods share given once."""
-    shared = defaultdict(list)
-    for procedure in results.selection.procedures:
-        for method, debiased in results.stability.debiased.items():
-            for note in debiased.notes:
-                if note.startswith(prefix := f"{procedure}, {method}: "):
-                    shared[procedure, note.removeprefix(prefix)].append(method)
-    return [
-        f"{'For' if procedure == SOLE_PROCEDURE else f'In {procedure}, for'} "
-        f"{', '.join(methods)}: {note}"
-        for (procedure, note), methods in shared.items()
-    ]

@@ -8,7 +8,7 @@ from analysis import Crowd, simulate
 from analysis.comparisons import select_comparisons
 from analysis.effects import analyse_effects
 from analysis.effects.backwards import backwards_arms
-from analysis.effects.symmetry import lopsided_badges
+from analysis.effects.symmetry import badge_directions, lopsided
 from benchmarks.effects_accuracy import EVEN_HANDED, arms_of, divided_crowd, with_side_habits
 
 BADGE_STUDY = arms_of("random", "bandwagon")
@@ -16,7 +16,8 @@ BADGE_STUDY = arms_of("random", "bandwagon")
 
 def alarms(responses):
     selection = select_comparisons(responses)
-    return lopsided_badges(selection), backwards_arms(selection)
+    backwards = backwards_arms(selection)
+    return lopsided(badge_directions(selection), backwards), backwards
 
 
 def detected(responses):

@@ -41,12 +41,10 @@ def status(study_name: str | None, as_json: bool, database_url: str) -> None:
         ]
         analysis.print_json({"studies": records})
         return
-    blocks = []
     for name, people, bots in found:
-        blocks.append(_describe(f"{name} ({'full' if people.full else people.state})", people))
+        _print(f"{name} ({'full' if people.full else people.state})", people)
         if bots.consented:
-            blocks.append(_describe(f"{name}, simulated participants", bots))
-    click.echo("\n\n".join(blocks))
+            _print(f"{name}, simulated participants", bots)
 
 
 def _record(progress: Progress) -> dict[str, Any]:
@@ -54,16 +52,20 @@ def _record(progress: Progress) -> dict[str, Any]:
     return asdict(progress) | totals
 
 
-def _describe(heading: str, progress: Progress) -> str:
+def _print(heading: str, progress: Progress) -> None:
     facts = [f"{progress.consented} consented", f"{progress.usable} usable"]
     for key, words in RATES.items():
         if (rate := getattr(progress, key)) is not None:
             facts.append(f"{rate:.0%} {words}")
     if progress.median_seconds is not None:
         facts.append(f"median time {progress.median_seconds / 60:.1f} min")
-    # The name comes last, where its width cannot upset the columns.
-    lines = ["".join(f"{key.replace('_', ' '):>12}" for key in COUNTS) + "  procedure / arm"]
-    for arm in progress.arms:
-        counts = ("-" if getattr(arm, key) is None else getattr(arm, key) for key in COUNTS)
-        lines.append("".join(f"{count:>12}" for count in counts) + f"  {arm.procedure} / {arm.arm}")
-    return "\n".join([f"{heading}: {', '.join(facts)}", *lines])
+    rows = [
+        {"Procedure": arm.procedure, "Arm": arm.arm}
+        | {key.replace("_", " ").capitalize(): _count(getattr(arm, key)) for key in COUNTS}
+        for arm in progress.arms
+    ]
+    analysis.print_table(f"{heading}: {', '.join(facts)}", rows, text_columns=2)
+
+
+def _count(value: int | None) -> str:
+    return "-" if value is None else f"{value:,}"
