@@ -97,7 +97,7 @@ def select_comparisons(responses: pd.DataFrame, *, keep_excluded: bool = False) 
     """
     responses = read_responses(responses)
     left_out, simulated = _left_out(responses, keep_excluded)
-    rows = np.flatnonzero(~np.logical_or.reduce(list(left_out.values())))
+    rows = np.flatnonzero(~np.logical_or.reduce(list(left_out.values()))).astype(np.int32)
     participant, named = _participants(responses)
     notes = [*responses.attrs.get("notes", ()), *_describe(left_out, participant, named)]
     if not len(rows):

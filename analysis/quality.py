@@ -48,30 +48,14 @@ def assess_quality(responses: pd.DataFrame) -> Quality:
 
 
 def quality_of(selection: Selection, backwards: dict[str, list[str]]) -> Quality:
-    unfinished = selection.left_out["did not finish"]
-    failed = selection.left_out["did not pass the attention checks"]
-    samples = {}
-    everyone = selection
-    if unfinished.any() or failed.any():
-        everyone = select_comparisons(selection.responses, keep_excluded=True)
-        samples["with the excluded"] = list(everyone.procedures.values())
-
-    tables = [
-        _people(answers, selection.responses, unfinished, failed)
-        for answers in everyone.procedures.values()
-        if answers.clustered
-    ]
-    columns = [*PEOPLE_COLUMNS, "code", *COUNTS]
-    people = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=columns)
+    people, samples = _everyone(selection)
     fastest = np.fmax(SPEEDER_MS, SPEEDER_SHARE * people["median_ms"].astype(float).median())
     people["speeders"] = people["analysed"] & (people["median_ms"] < fastest)
     flagged = people[(people["speeders"] | people["same_side"]).astype(bool)]
     if len(flagged):
-        samples["without the flagged"] = [
-            subset(answers, careful)
-            for answers in selection.procedures.values()
-            if (careful := ~np.isin(answers.participant, flagged["code"])[answers.person]).any()
-        ]
+        for answers in selection.procedures.values():
+            if (careful := ~np.isin(answers.participant, flagged["code"])[answers.person]).any():
+                samples += _effects_in("without the flagged", subset(answers, careful))
 
     arms = people.groupby(["procedure", "arm"], sort=False)[COUNTS].sum().astype(int).reset_index()
     tests, sensitivity = _compare_rates(arms), _sensitivity(selection, samples)
@@ -85,6 +69,27 @@ def quality_of(selection: Selection, backwards: dict[str, list[str]]) -> Quality
         warnings=[*dict.fromkeys(chain(*backwards.values())), *_describe_rates(tests)],
         findings=_describe(arms, sensitivity, fastest),
     )
+
+
+def _everyone(selection: Selection) -> tuple[pd.DataFrame, list[dict[str, object]]]:
+    """A row for each participant, excluded or not, and the effects with the excluded kept."""
+    unfinished = selection.left_out["did not finish"]
+    failed = selection.left_out["did not pass the attention checks"]
+    excluded = unfinished.any() or failed.any()
+    everyone = (
+        select_comparisons(selection.responses, keep_excluded=True) if excluded else selection
+    )
+    procedures, tables, effects = list(everyone.procedures.values()), [], []
+    del everyone  # with millions of rows, each procedure has to go once it is used
+    while procedures:
+        answers = procedures.pop(0)
+        if answers.clustered:
+            tables.append(_people(answers, selection.responses, unfinished, failed))
+        if excluded:
+            effects += _effects_in("with the excluded", answers)
+    columns = [*PEOPLE_COLUMNS, "code", *COUNTS]
+    people = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=columns)
+    return people, effects
 
 
 def _people(
@@ -153,16 +158,21 @@ def _compare_rates(arms: pd.DataFrame) -> pd.DataFrame:
     return tests.assign(p_adjusted=holm(tests["p_value"]))
 
 
-def _sensitivity(selection: Selection, samples: dict[str, list[Comparisons]]) -> pd.DataFrame:
-    if samples:
-        samples = {"analysed": list(selection.procedures.values()), **samples}
-    rows = [
-        {"procedure": answers.procedure, "cue": cue.cue, "sample": sample}
-        | cue.effect.summary(bound=1)
-        for sample, procedures in samples.items()
-        for answers in procedures
+def _effects_in(sample: str, answers: Comparisons) -> list[dict[str, object]]:
+    return [
+        {
+            "procedure": answers.procedure,
+            "cue": cue.cue,
+            "sample": sample,
+            **cue.effect.summary(bound=1),
+        }
         for cue in cue_effects(answers)
     ]
+
+
+def _sensitivity(selection: Selection, others: list[dict[str, object]]) -> pd.DataFrame:
+    compared = selection.procedures.values() if others else []
+    rows = [row for answers in compared for row in _effects_in("analysed", answers)] + others
     table = pd.DataFrame(
         rows, columns=["procedure", "cue", "sample", "estimate", "ci_low", "ci_high"]
     )
