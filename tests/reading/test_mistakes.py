@@ -42,7 +42,7 @@ TRIALS = "participant,trial,left,right,chosen\np,1,x,y,x\n"
         ("winner,left,right\nleft,tuna,squid\nleft,tuna,squ", "row 3: .*'squ'.*'squid'.*truncated"),
         ('left,right,chosen,note\nx,y,x,"so\nx,y,y,\nx,y,y,\n', "row 2: a quotation mark"),
         ('{"left": "x", "right": "y", "chosen": "x"}\n{"left": "x', "line 2: .*truncated"),
-        (gzip.compress(PAIRS.encode())[:-9], "truncated gzip"),
+        (gzip.compress(PAIRS.encode(), mtime=0)[:-9], "truncated gzip"),
         (b"PAR1 and no more", "truncated Parquet"),
         (b"PK\x03\x04 and no more", "not a workbook"),
         (TRIALS + "p,1,x,y,y\n", "row 3: participant 'p' already has another answer to trial '1'"),

@@ -54,7 +54,7 @@ def test_a_column_that_one_file_lacks_takes_its_default(save, cells):
     ("first", "second", "message"),
     [
         (FIRST, FIRST, "is the same file as"),
-        (FIRST, gzip.compress(FIRST.encode()), "holds 2 answers that"),
+        (FIRST, gzip.compress(FIRST.encode(), mtime=0), "holds 2 answers that"),
         (FIRST, FIRST + "4,x,y,left\n", "holds 2 answers that"),
         (UNNAMED, UNNAMED.replace(",", ";"), "holds 30 answers that"),
         (EXPORT, EXPORT + "q,1,x,y,y\n", "holds 2 answers that"),
