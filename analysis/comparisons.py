@@ -28,6 +28,12 @@ class Displays:
         return len(self.left)
 
     @cached_property
+    def pair(self) -> np.ndarray:
+        """A code for each display's two items, whichever their sides, in the items' order."""
+        first, second = np.minimum(self.left, self.right), np.maximum(self.left, self.right)
+        return dense_codes(first * len(self.items) + second)[0]
+
+    @cached_property
     def cue(self) -> Cue:
         """The paper's S: the badge in a procedure that has one, otherwise position."""
         return "bandwagon" if self.badge.any() else "position"
@@ -122,7 +128,7 @@ def select_comparisons(responses: pd.DataFrame, *, keep_excluded: bool = False) 
         mine = procedure == code
         row = rows[mine]
         displays, display = _distinct(items, left[mine], right[mine], badge[mine])
-        person, people = _dense(participant[row])
+        person, people = dense_codes(participant[row])
         any_arm = np.zeros(len(people), dtype=np.int32)
         any_arm[person] = arm[row]
         if len(crossing := np.unique(person[any_arm[person] != arm[row]])):
@@ -131,7 +137,7 @@ def select_comparisons(responses: pd.DataFrame, *, keep_excluded: bool = False) 
                 f"In {names[code]}, {len(crossing):,} participant ids appear in more than one arm, "
                 "and each is taken as one person. If they are different people, rename them."
             )
-        person_arm, used_arms = _dense(any_arm)
+        person_arm, used_arms = dense_codes(any_arm)
         procedures[names[code]] = Comparisons(
             procedure=names[code],
             displays=displays,
@@ -233,15 +239,23 @@ def _code_items(
 def _distinct(
     items: tuple[str, ...], left: np.ndarray, right: np.ndarray, badge: np.ndarray
 ) -> tuple[Displays, np.ndarray]:
-    display, keys = _dense((left.astype(np.int64) * len(items) + right) * 3 + (badge + 1))
+    display, keys = dense_codes((left.astype(np.int64) * len(items) + right) * 3 + (badge + 1))
     pair, badges = np.divmod(keys, 3)
     lefts, rights = np.divmod(pair, len(items))
     return Displays(items, lefts, rights, (badges - 1).astype(np.int8)), display
 
 
-def _dense(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    dense, values = pd.factorize(codes, sort=True)
-    return dense.astype(np.int32), values
+def dense_codes(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Renumber non-negative keys from 0, in sorted order. Also gives the distinct keys."""
+    span = int(keys.max(initial=0)) + 1
+    if span > 16 * len(keys):
+        distinct, codes = np.unique(keys, return_inverse=True)
+        return codes.astype(np.int32), distinct
+    seen, code = np.zeros(span, dtype=bool), np.empty(span, dtype=np.int32)
+    seen[keys] = True
+    distinct = np.flatnonzero(seen)
+    code[distinct] = np.arange(len(distinct))
+    return code[keys], distinct
 
 
 def _paper_first(procedure: str) -> tuple[int, str]:

@@ -53,6 +53,9 @@ def commands(folder: Path) -> Iterator[Result]:
 
     for program in ("analysis", "webapp"):
         yield within(f"{program} --help", _command(program, "--help"), 0.3)
+    for items in ("10", "100"):
+        seconds = _command("analysis", "power", "--effect", "0.05", "--items", items)
+        yield within(f"power, {items} items", seconds, None)
     file, report = folder / "responses.csv", folder / "report.html"
     for scale in (1, 10):
         size = f"{scale}× the paper's size"

@@ -63,10 +63,13 @@ log_odds, error = float(model.params["coeffs"][0]), np.nan
 
 
 def fit(python: str | Path, script: str, table: Path) -> tuple[float, float, float, float]:
-    """Seconds, megabytes, the coefficient of position, and its standard error."""
-    usage = run_process(python, "-c", script, table)
-    seconds, log_odds, error = json.loads(usage.output.splitlines()[-1])
-    return seconds, usage.megabytes, log_odds, error
+    """Seconds, megabytes, the coefficient of position, and its error, in the best of three runs."""
+    runs = []
+    for _ in range(3):
+        usage = run_process(python, "-c", script, table)
+        seconds, log_odds, error = json.loads(usage.output.splitlines()[-1])
+        runs.append((seconds, usage.megabytes, log_odds, error))
+    return min(runs)
 
 
 def million_rows(items: int, folder: Path) -> Path:

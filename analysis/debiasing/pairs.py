@@ -24,10 +24,10 @@ class Pairs:
     @classmethod
     def shown_in(cls, displays: Displays) -> tuple["Pairs", np.ndarray, np.ndarray]:
         """The pairs shown, each display's pair, and +1 where its first item is left, else -1."""
-        left, right, items = displays.left, displays.right, len(displays.items)
-        keys = np.minimum(left, right) * items + np.maximum(left, right)
-        keys, pair = np.unique(keys, return_inverse=True)
-        return cls(*np.divmod(keys, items), items), pair, np.where(left < right, 1.0, -1.0)
+        left, right, pair = displays.left, displays.right, displays.pair
+        first, second = np.empty((2, pair.max() + 1), dtype=int)
+        first[pair], second[pair] = np.minimum(left, right), np.maximum(left, right)
+        return cls(first, second, len(displays.items)), pair, np.where(left < right, 1.0, -1.0)
 
     @classmethod
     def sample(cls, known: np.ndarray, most: int) -> "Pairs":

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import expit
 
@@ -93,7 +92,7 @@ class CueEffect:
             return Strata.of(keys, self.totals)
         mirrored = np.sign(displays.right - displays.left)
         other_cue = displays.badge * mirrored if self.cue == "position" else 0
-        return Strata.of(3 * pair_keys(self.answers) + other_cue, self.totals, mirrored)
+        return Strata.of(3 * displays.pair + other_cue + 1, self.totals, mirrored)
 
     @cached_property
     def follows_an_order(self) -> bool:
@@ -217,16 +216,10 @@ def cue_effects(answers: Comparisons) -> list[CueEffect]:
     return [CueEffect(procedure, cue) for cue in dict.fromkeys(cues)]
 
 
-def pair_keys(answers: Comparisons) -> NDArray:
-    """Per display, a number for its two items that does not depend on their sides."""
-    left, right = answers.displays.left, answers.displays.right
-    return np.minimum(left, right) * len(answers.items) + np.maximum(left, right)
-
-
 def _variance_shared_by_pair(answers: Comparisons, sensitivity: NDArray, fitted: NDArray) -> float:
     """What two-way clustering adds. Where sides were drawn once for a pair, whatever the model
     misses about that pair is common to all its judges, and does not average out over them."""
     residuals = answers.wins - answers.totals * fitted
-    by_pair = np.bincount(pd.factorize(pair_keys(answers))[0], sensitivity * residuals)
+    by_pair = np.bincount(answers.displays.pair, sensitivity * residuals)
     squares = answers.per_display((answers.won - fitted[answers.display]) ** 2)
     return max(float(by_pair @ by_pair - sensitivity**2 @ squares), 0.0)

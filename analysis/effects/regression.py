@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from analysis.comparison_graph import Laplacian
-from analysis.comparisons import Comparisons
+from analysis.comparisons import Comparisons, dense_codes
 from analysis.effects.uncertainty import Estimate, participant_scores
 
 # In answers per item. It keeps rarely shown items, and disconnected ones, near the middle.
@@ -27,7 +26,7 @@ class Strata:
 
     @classmethod
     def of(cls, keys: NDArray, totals: NDArray, mirrored: NDArray | int = 1) -> "Strata":
-        return cls(pd.factorize(keys)[0].astype(np.int32), np.asarray(mirrored, np.int8), totals)
+        return cls(dense_codes(keys)[0], np.asarray(mirrored, np.int8), totals)
 
     @cached_property
     def ways(self) -> NDArray:

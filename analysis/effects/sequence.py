@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.special import expit
 
 from analysis.comparisons import Comparisons
-from analysis.effects.overall import CueEffect, ProcedureFit, pair_keys
+from analysis.effects.overall import CueEffect, ProcedureFit
 from analysis.effects.samples import subset
 from analysis.effects.uncertainty import Estimate, combine
 
@@ -101,7 +101,9 @@ class Sequences:
 
 
 def _first_showings(answers: Comparisons) -> NDArray:
-    seen = answers.person * np.int64(len(answers.items) ** 2) + pair_keys(answers)[answers.display]
+    seen = (
+        answers.person * np.int64(len(answers.items) ** 2) + answers.displays.pair[answers.display]
+    )
     first = np.zeros(len(answers), dtype=bool)
     first[np.unique(seen, return_index=True)[1]] = True
     return first
