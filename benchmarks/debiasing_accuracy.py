@@ -40,6 +40,7 @@ def accuracy() -> Iterator[Result]:
     crowds = {kind: Crowd(kind) for kind in SYMMETRIC}
     crowds |= {f"{kind}, divisive items": divisive(kind) for kind in SYMMETRIC}
     crowds |= {f"{kind}, camps": Camps(kind) for kind in ("shift", "follow")}
+    crowds["followers, close items"] = Crowd("followers", Crowd().means / 5)
     for scale, times, aim in ((1, 60, 1.3), (10, 6, 2)):
         errors = {}
         for name, crowd in crowds.items():

@@ -65,9 +65,13 @@ def _with_errors(
     residual_deviation = np.sqrt(fit.assumed.residual_variance)
     effect = explanation.mechanism.effect if explanation.mechanism else 0
     misjudged = RESIDUAL_DOUBT * abs(effect) * residual_deviation
-    utilities = common.normal(0, np.sqrt(fit.assumed.utility_variance), (resampler.count, items))
+    utility_deviation = np.sqrt(fit.assumed.utility_variance * fit.assumed.design_effect)
+    utilities = common.normal(0, utility_deviation, (resampler.count, items))
     pair_errors = common.normal(0, residual_deviation, (resampler.count, len(wanted)))
     score_errors = np.empty((resampler.count, items))
+    # Noise that spreads the utilities also widens their prior, which then shrinks them less.
+    shrunk = fit.respond(np.zeros((len(fit.weight), 1)), fit.at.as_columns()).utilities[:, 0]
+    easing = -2 * shrunk / (utility_deviation**2 * (items - 1))
     for batch, noise in resampler.win_noise(fit.answer_residuals, explanation.through):
         size = noise.shape[1]
         if explanation.doubt:
@@ -76,6 +80,7 @@ def _with_errors(
         residuals[place] = -pair_errors[batch, found].T
         shifts = np.zeros((len(fit.at.shifts), size))
         error = fit.respond(noise, Parameters(utilities[batch].T, shifts, residuals))
+        error.utilities[:] += np.outer(easing, fit.at.utilities @ error.utilities)
         error.residuals[:] += own.normal(0, misjudged, error.residuals.shape)
         pair_errors[batch, found] = error.residuals[place].T
         pair_errors[batch] += (wanted.differences @ error.utilities).T

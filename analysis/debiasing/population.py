@@ -34,11 +34,15 @@ class Parameters:
     shifts: np.ndarray
     residuals: np.ndarray
 
+    def as_columns(self) -> "Parameters":
+        return Parameters(self.utilities[:, None], self.shifts[:, None], self.residuals[:, None])
+
 
 @dataclass(frozen=True)
 class Assumptions:
     following: float = 0.0  # π; negative if people follow the item without the cue
-    utility_variance: float = 1.0
+    utility_variance: float = 1.0  # the true one over the design effect, as the counts are binomial
+    design_effect: float = 1.0  # how many times noisier than that the utilities are
     residual_variance: float = NO_VARIANCE
     logistic: bool = False
 
@@ -159,7 +163,7 @@ def maximise(counts: Counts, assumed: Assumptions, start: Parameters) -> Fit:
         fit.factorise()
         now = vars(fit.at).values()
         surplus = counts.wins - counts.totals * fit.chance
-        step = vars(fit.respond(surplus[:, None], Parameters(*(x[:, None] for x in now)))).values()
+        step = vars(fit.respond(surplus[:, None], fit.at.as_columns())).values()
         for length in 0.5 ** np.arange(12):
             moved = Parameters(*(x + length * dx[:, 0] for x, dx in zip(now, step, strict=True)))
             trial = Fit(counts, assumed, moved)

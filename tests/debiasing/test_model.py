@@ -91,3 +91,9 @@ def test_each_procedure_is_fitted_on_its_own_data():
     together = analysis.debias(table).matrices["bandwagon"]
     alone = analysis.debias(table[table["procedure"] == "bandwagon"]).matrices["bandwagon"]
     np.testing.assert_allclose(alone.loc[together.index, together.index], together, atol=1e-6)
+
+
+def test_items_that_hardly_differ_are_not_driven_apart():
+    crowd = analysis.Crowd("followers", np.linspace(0.05, -0.05, 10))
+    stratified, model, _ = average(crowd, 6)
+    assert model < stratified
