@@ -9,6 +9,7 @@ import pytest
 
 import analysis
 from benchmarks.servers import free_port
+from webapp.storage.database import open_database
 
 
 def test_help_loads_nothing_heavy():
@@ -126,3 +127,39 @@ def test_the_demo_leaves_an_export_and_a_report(webapp, tmp_path, monkeypatch):
     effects = analysis.estimate_effects(analysis.read_responses(tmp_path / "demo/responses.csv"))
     (badge,) = effects.query("cue == 'bandwagon'")["estimate"]
     assert badge == pytest.approx(0.3451, abs=0.15)
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "sqlite://data/x.sqlite",
+        "sqlite:x.sqlite",
+        "me:secret@localhost/pairbias",
+        "localhost:5432/pairbias",
+        "host=localhost dbname=pairbias",
+    ],
+)
+def test_a_mistyped_address_is_not_taken_for_a_new_file(address, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(analysis.InputError, match="Write sqlite:///") as raised:
+        open_database(address, create=True)
+    assert "secret" not in str(raised.value)
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_an_export_never_replaces_a_backup(make_app, webapp, database_url, tmp_path):
+    make_app()
+    backup = webapp("backup", "-o", "monday?", "--json", "--database", database_url)
+    file = tmp_path / json.loads(backup.stdout)["file"]
+    content = file.read_bytes()
+    assert "or a backup" in webapp("export", "-o", file, "--database", database_url).stderr
+    assert file.read_bytes() == content
+    assert webapp("restore", file.name).exit_code == 0
+
+
+def test_password_and_erase_print_json(make_app, join, webapp, database_url):
+    participant = join(make_app()).session["participant"]
+    options = ("--json", "--database", database_url)
+    assert len(json.loads(webapp("password", *options).stdout)["password"]) >= 20
+    erased = webapp("erase", participant, "--yes", *options)
+    assert json.loads(erased.stdout) == {"erased": [participant]}

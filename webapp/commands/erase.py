@@ -1,15 +1,18 @@
 import click
 
 import analysis
-from webapp.commands.options import database_option, study_option
+from webapp.commands.options import database_option, json_option, study_option
 
 
 @click.command()
 @click.argument("names", metavar="ID...", nargs=-1, required=True)
 @click.option("--yes", "-y", is_flag=True, help="Do not ask for confirmation.")
 @study_option
+@json_option
 @database_option
-def erase(names: tuple[str, ...], yes: bool, study_name: str | None, database_url: str) -> None:
+def erase(
+    names: tuple[str, ...], yes: bool, study_name: str | None, as_json: bool, database_url: str
+) -> None:
     """Delete all that is stored about a participant, for good.
 
     ID is a worker id, a participant id or a personal completion code. Pay them first: afterwards
@@ -34,5 +37,8 @@ def erase(names: tuple[str, ...], yes: bool, study_name: str | None, database_ur
                 "Nothing was erased. Answer y, or add --yes to erase without being asked."
             ) from None
     erase_participants(database, people)
-    click.echo(f"Erased {len(people)} participant{'s' * (len(people) > 1)}.")
+    if as_json:
+        analysis.print_json({"erased": [person.pseudonym for person in people]})
+    else:
+        click.echo(f"Erased {len(people)} participant{'s' * (len(people) > 1)}.")
     analysis.print_notes(["Earlier backups, exports and payment lists still hold their data."])

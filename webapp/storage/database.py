@@ -1,6 +1,7 @@
 """SQLite and PostgreSQL behind two kinds of transaction: a snapshot and a durable write."""
 
 import math
+import re
 import threading
 import time
 import weakref
@@ -22,6 +23,9 @@ WAIT_SECONDS = 20
 UNAVAILABLE = (DBAPIError, PoolTimeoutError)
 # Without the second, a request would wait a quarter of an hour for a host that has vanished.
 _POSTGRES_TIMEOUTS = {"connect_timeout": 5, "tcp_user_timeout": WAIT_SECONDS * 1000}
+# A scheme, a login or libpq's keywords. Taken for a file's name, a mistyped address would send the
+# answers to a new file that nobody looks in. One letter before a colon is a Windows drive.
+_MEANT_AS_ADDRESS = re.compile(r"^[^/\\:]{2,}:|(^|\s)(host|dbname)=")
 
 
 class Database:
@@ -127,13 +131,16 @@ def first_line(error: Exception) -> str:
 def _parse(text: str) -> URL:
     remedy = "Write sqlite:///path/to/file.sqlite or postgresql://user:password@host/name."
     try:
-        url = make_url(text) if ":/" in text else URL.create("sqlite", database=text)
+        is_address = _MEANT_AS_ADDRESS.search(text)
+        url = make_url(text) if is_address else URL.create("sqlite", database=text)
     except (ArgumentError, ValueError) as error:
         raise analysis.InputError(f"The database's URL cannot be read. {remedy}") from error
     if url.get_backend_name() in ("postgres", "postgresql"):
         return url.set(drivername="postgresql+psycopg")
     if url.get_backend_name() != "sqlite":
         raise analysis.InputError(f"{url.get_backend_name()} is not supported. {remedy}")
+    if url.host:
+        raise analysis.InputError(f"A SQLite URL has three slashes before the path. {remedy}")
     if url.database in (None, "", ":memory:"):
         raise analysis.InputError(f"A database in memory would lose every answer. {remedy}")
     return URL.create("sqlite", database=str(Path(url.database).expanduser().absolute()))
