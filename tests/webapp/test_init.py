@@ -82,3 +82,11 @@ def test_a_table_of_texts_must_have_one_column(webapp, tmp_path):
     (tmp_path / "one.csv").write_text('"red, ripe apple",\npear,\n')
     webapp("init", "s", "--texts", "one.csv")
     assert [item.id for item in load_study("s").study.items] == ["red, ripe apple", "pear"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"), [("list.rtf", b"{\\rtf1\napple\\\npear}"), ("list", b"PK\3\4\0\0a\nb")]
+)
+def test_a_word_processors_file_is_not_taken_for_a_list(webapp, tmp_path, name, content):
+    (tmp_path / name).write_bytes(content)
+    assert "not plain text" in webapp("init", "s", "--texts", name).stderr

@@ -65,3 +65,9 @@ def test_links_follow_the_public_address_and_not_the_request(make_app):
     forged = {"X-Forwarded-Host": "elsewhere.example"}
     assert client.get("/s/sushi", headers=forged).location == "https://lab.example/taste/s/sushi/"
     assert '"api": "/taste/s/sushi/"' in client.get("/s/sushi/").text
+
+
+def test_a_link_in_a_text_leaves_the_study_open(make_app, write_study):
+    path = write_study(debrief="[More](https://lab.example/sheet)")
+    page = make_app(path).test_client().get("/s/fruit/")
+    assert '<a href="https://lab.example/sheet" target="_blank">More</a>' in page.text

@@ -104,3 +104,10 @@ def test_a_redirect_is_filled_in_with_values_that_stay_values(
 ):
     ending = join(make_app(write_study(recruiter=recruiter)), entry=entry).answer()["ending"]
     assert (ending["redirect"], ending["code"]) == (expected, None)
+
+
+def test_the_id_parameter_fills_a_redirect_when_it_is_also_kept(make_app, write_study, join):
+    ending = {"redirect": "https://recruiter.example/?id={pid}"}
+    recruiter = {"id_parameter": "pid", "keep_parameters": ["pid"], "completed": ending}
+    person = join(make_app(write_study(recruiter=recruiter)), entry={"pid": "W7"})
+    assert person.answer()["ending"]["redirect"] == "https://recruiter.example/?id=W7"

@@ -96,6 +96,9 @@ def test_a_design_passes_exactly_when_its_effects_can_be_estimated(write_study):
         ({"recruiter": {"preset": "prolific"}}, "recruiter", "Copy the code"),
         ({"recruiter": {"preset": "Prolific"}}, "recruiter.preset", "Did you mean 'prolific'"),
         ({"recruiter": {"preset": "sona"}}, "recruiter", "completion URL"),
+        ({"consent": "![Our logo](logo.png)"}, "consent", "would not be shown"),
+        ({"debrief": "[More](sheet.pdf)"}, "debrief", "whole address"),
+        ({"recruiter": {"keep_parameters": ["group"]}}, "recruiter", "Set `id_parameter`"),
         ({"recruiter": {"declined": {}}}, "recruiter", "nothing is stored"),
         ({"recruiter": {"completed": {"redirect": "https://a.example/{id}"}}}, "recruiter", "{id}"),
     ],
@@ -114,7 +117,7 @@ def test_a_file_saved_by_a_windows_editor_is_the_same_study(write_study, encodin
 
 def test_bad_toml_is_named_by_line(tmp_path):
     (tmp_path / "study.toml").write_text("format = 1\nname = “fruit”\n", encoding="utf-8")
-    with pytest.raises(InputError, match=r"line 2.*straight double quotes"):
+    with pytest.raises(InputError, match=r"line 2.*\n  name = “fruit”\n.*straight double quotes"):
         load_study(tmp_path)
 
 

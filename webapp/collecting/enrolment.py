@@ -103,14 +103,14 @@ def _identify(study: Study, consent: Consent) -> dict[str, object] | None:
     if consent.simulated or not recruiter.needs_id:
         return None
     parameters = recruiter.read_entry(consent.entry)
-    worker_id = parameters.pop(recruiter.id_parameter or "", None)
+    worker_id = parameters.get(recruiter.id_parameter or "")
     if not (worker_id := worker_id or clean_id(consent.worker_id or "")):
         raise RefusedError("worker_id_needed")
     return {
         "study": study.name,
         "worker_id": worker_id,
         "id_key": id_key(worker_id),
-        "parameters": parameters,
+        "parameters": {n: v for n, v in parameters.items() if n in recruiter.keep_parameters},
     }
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import tomllib
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +12,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 import analysis
+from webapp.design.fields import CONTROL_CHARACTERS
 from webapp.design.mistakes import describe_invalid, find_design_mistakes
 from webapp.design.study import Study
 
@@ -115,10 +117,15 @@ def _parse(file: Path) -> dict[str, object]:
         raise analysis.InputError(
             f"{file} is over {MAX_FILE_BYTES >> 20} MB, the limit for a study file. Check the path."
         )
+    text = analysis.read_text(file)
     try:
-        return tomllib.loads(analysis.read_text(file))
+        return tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
+        place = re.search(r"at line (\d+)", str(error))
+        line = place and text.split("\n")[int(place[1]) - 1].strip()[:100]
+        quoted = f"  {CONTROL_CHARACTERS.sub(' ', line)}\n" if line else ""
         raise analysis.InputError(
-            f"{file} is not valid TOML: {error}. Texts go in straight double quotes, spaces "
-            "around = are plain ones, and each key appears once."
+            f"{file} is not valid TOML: {error}.\n{quoted}Texts go in straight double quotes, "
+            "paths are written with /, true and false are in lower case, spaces and digits are "
+            "not full-width, and each key appears once."
         ) from error

@@ -51,6 +51,7 @@ def find_design_mistakes(values: Mapping[str, Any], folder: Path) -> Iterator[st
     yield from _repeated("items", "id", items)
     yield from _repeated("arms", "name", arms)
     yield from _picture_mistakes(items, folder)
+    yield from _prose_mistakes(values)
 
     questions = values.get("questions", Study.model_fields["questions"].default)
     checks = values.get("attention_checks", Study.model_fields["attention_checks"].default)
@@ -129,6 +130,16 @@ def _picture_mistakes(items: Mapping[int, dict[str, Any]], folder: Path) -> Iter
             yield f"{key}: {name} is over {MAX_PICTURE_BYTES >> 20} MB. Save it smaller."
         elif not is_picture(file):
             yield f"{key}: {name} is damaged, or is not a picture. Save it again."
+
+
+def _prose_mistakes(values: Mapping[str, Any]) -> Iterator[str]:
+    from webapp.design.prose import dead_references  # commands that read no file are spared it
+
+    for key in ("consent", "instructions", "debrief"):
+        texts = values.get(key)
+        for text in texts.values() if isinstance(texts, dict) else [texts]:
+            if isinstance(text, str):
+                yield from (f"{key}: {mistake}" for mistake in dead_references(text))
 
 
 def _tables(values: Mapping[str, Any], key: str) -> dict[int, dict[str, Any]]:

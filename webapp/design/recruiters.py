@@ -117,6 +117,11 @@ class Recruiter(Section):
                     f"The redirect of `{outcome}` holds {{{min(unknown)}}}, which has no value. "
                     f"It can hold: {', '.join(sorted(known))}."
                 )
+        if self.keep_parameters and not self.needs_id:
+            problems.append(
+                "`keep_parameters` are kept beside a worker's id, and there is none. Set "
+                "`id_parameter` or `ask_id`."
+            )
         if self.preset == "sona" and "{worker_id}" not in (self.completed.redirect or ""):
             problems.append(
                 "Paste SONA's client-side completion URL, with its survey_code parameter: "

@@ -26,6 +26,7 @@ EXAMPLE_TEXTS = {
 PICTURE_FOLDER = "items"
 LONGEST_ID = 60
 _TABLES = (".csv", ".ods", ".tsv", ".xls", ".xlsx")
+_DOCUMENTS = (".doc", ".docx", ".html", ".json", ".odt", ".pdf", ".rtf")
 _SYSTEM_FILES = ("__macosx", "desktop.ini", "thumbs.db")
 
 
@@ -84,7 +85,11 @@ def _find_pictures(folder: Path) -> tuple[list[Path], list[Path]]:
 def read_texts(file: Path) -> list[str]:
     """One text a line, or one a row of a spreadsheet with a single column."""
     if file.suffix.lower() not in _TABLES:
-        return analysis.read_text(file).split("\n")
+        if file.suffix.lower() in _DOCUMENTS or "\0" in (text := analysis.read_text(file)):
+            raise analysis.InputError(
+                f"{file} is not plain text. Save the texts as a .txt file, one a line."
+            )
+        return text.split("\n")
     table = analysis.read_table(file, header=False)
     filled = [column for _, column in table.items() if (column != "").any()]
     if len(filled) != 1:

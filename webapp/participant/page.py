@@ -1,15 +1,12 @@
 """The participant's page, which holds everything but the plan, and the items' pictures."""
 
 import hashlib
-from functools import cache
 from pathlib import Path
 from random import Random
 from typing import Any
 from urllib.parse import urlencode
 
 from flask import Blueprint, abort, redirect, render_template, request, url_for
-from markdown_it import MarkdownIt
-from markupsafe import Markup
 from werkzeug import Response
 from werkzeug.datastructures import LanguageAccept
 
@@ -18,6 +15,7 @@ from webapp.collecting.enrolment import availability
 from webapp.collecting.sessions import Session
 from webapp.design.loading import HostedStudy
 from webapp.design.plan import draw_plan
+from webapp.design.prose import render_prose
 from webapp.design.study import Study
 from webapp.hosting import current_site
 from webapp.storage.database import UNAVAILABLE
@@ -88,9 +86,9 @@ def render_page(hosted: HostedStudy, preview_arm: str | None = None) -> str:
         ],
         title=study.title[language],
         question=study.question[language],
-        consent=_from_markdown(study.consent[language]),
-        instructions=_from_markdown(study.instructions[language]),
-        debrief=_from_markdown(study.debrief[language]),
+        consent=render_prose(study.consent[language]),
+        instructions=render_prose(study.instructions[language]),
+        debrief=render_prose(study.debrief[language]),
         config=config,
     )
 
@@ -124,9 +122,3 @@ def _preview(study: Study, arm_name: str) -> Session:
         withdrawn=False,
         can_withdraw=True,
     )
-
-
-@cache
-def _from_markdown(text: str) -> Markup:
-    # Without `html`, tags in the text are shown as text.
-    return Markup(MarkdownIt("commonmark", {"html": False}).enable("table").render(text))
