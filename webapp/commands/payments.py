@@ -56,7 +56,7 @@ def payments(
     """
     from webapp.collecting.registry import stored_study
     from webapp.payments.ledger import read_ledger
-    from webapp.payments.lists import parse_amount, payee, warnings, write_lists
+    from webapp.payments.lists import left_from_earlier, parse_amount, payee, warnings, write_lists
     from webapp.payments.pasted_codes import reconcile
     from webapp.storage.database import open_database
 
@@ -76,7 +76,9 @@ def payments(
         "unfinished": sum(entry.payment == "unfinished" for entry in entries),
         "bonus_total": amount and str(amount * len(approved)),
         "files": list(map(str, files)),
-        "notes": warnings(study, entries) + (checked.notes if checked else []),
+        "notes": warnings(study, entries)
+        + left_from_earlier(folder, files)
+        + (checked.notes if checked else []),
     }
     if checked:
         result["codes"] = [

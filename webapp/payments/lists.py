@@ -59,6 +59,15 @@ def write_lists(
     return [folder / name for name in writers]
 
 
+def left_from_earlier(folder: Path, written: Sequence[Path]) -> list[str]:
+    """Lists that this run did not renew, which may be of another study or hold the erased."""
+    return [
+        f"{path} is from an earlier run, and may not match these lists. Add {option} to renew it."
+        for name, option in (("bonus.txt", "--bonus"), ("verdicts.csv", "--codes"))
+        if (path := folder / name).exists() and path not in written
+    ]
+
+
 def warnings(study: Study, entries: Sequence[Entry]) -> list[str]:
     """What to know before paying from these lists."""
     notes = []

@@ -62,3 +62,9 @@ def test_doubtful_bonus_is_refused(webapp, amount):
     result = webapp("payments", f"--bonus={amount}")
     assert result.exit_code == 2
     assert "is no amount" in result.stderr
+
+
+def test_a_bonus_list_from_an_earlier_run_is_pointed_out(make_app, pay):
+    make_app()
+    assert pay("--bonus", "1")["notes"] == []
+    assert "bonus.txt is from an earlier run" in pay()["notes"][0]
