@@ -6,14 +6,27 @@ import { config, element, show, text } from "./screens.js";
 const SIDES = ["left", "right"];
 const KEYS = { ArrowLeft: "left", ArrowRight: "right" };
 const LONG_LABEL = 60;
+const WORD = /[\p{sc=Latin}\p{sc=Greek}\p{sc=Cyrillic}]+/gu;
 
 const pair = element("pair");
 const nextFrame = () => new Promise(requestAnimationFrame);
 
+/** The width of the labels' longest word, in em. Japanese needs none: it may break anywhere. */
+function longestWord(labels) {
+  const ruler = document.createElement("canvas").getContext("2d");
+  ruler.font = `600 100px ${getComputedStyle(pair).fontFamily}`;
+  const words = new Set(labels.join(" ").match(WORD));
+  return [...words].reduce((most, word) => Math.max(most, ruler.measureText(word).width / 100), 0);
+}
+
 /** Choose one layout for the whole study, so that it never differs between the two options. */
 export function prepareLayout(pictures) {
-  const isLong = ({ label, picture }) => (config.captions || !picture) && label.length > LONG_LABEL;
-  pair.classList.toggle("wordy", Object.values(config.items).some(isLong));
+  const labels = Object.values(config.items)
+    .filter(({ picture }) => config.captions || !picture)
+    .map(({ label }) => label);
+  const wordy = labels.some((label) => label.length > LONG_LABEL);
+  pair.classList.toggle("wordy", wordy);
+  pair.style.setProperty("--longest-word", wordy ? 0 : longestWord(labels));
   pair.classList.toggle("pictured", pictures.size > 0);
   pair.style.setProperty("--shape", typicalShape(pictures));
   pair.style.setProperty("--scale", config.emphasis.scale);

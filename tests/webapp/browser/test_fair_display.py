@@ -145,3 +145,15 @@ def test_pictures_without_captions_are_still_named_for_screen_readers(
     for side in ("Left", "Right"):
         option = tab.page.get_by_role("button", name=re.compile(f"^{side}: (dot|bar)$"))
         expect(option).to_have_text("")
+
+
+def test_no_label_is_broken_within_a_word_on_a_narrow_screen(serve, write_study, visit):
+    items = [{"id": name, "label": name} for name in ("Pomegranate", "Strawberries")]
+    arms = [{"procedure": "bandwagon", "name": "badged", "badge": "random"}]
+    study = write_study(items=items, arms=arms, emphasis={"label": "Popular", "scale": 1.3})
+    tab = visit(serve(study).url, viewport={"width": 320, "height": 568}).begin()
+    tab.question(1)
+    lines = tab.page.locator(".caption").evaluate_all(
+        "(all) => all.map((one) => one.offsetHeight / parseFloat(getComputedStyle(one).lineHeight))"
+    )
+    assert [round(count) for count in lines] == [1, 1]
