@@ -49,7 +49,9 @@ def _rows(source: Source, delimiter: str, *, strict: bool) -> Iterator[list[str]
         try:
             for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict):
                 number += 1
-                yield row
+                # Excel's hint at the separator is no row of the table, with or without a header.
+                hint = number == 1 and delimiter.join(row)[:-1].lower() == "sep="
+                yield [] if hint else row
         except csv.Error as error:
             if strict:
                 raise InputError(

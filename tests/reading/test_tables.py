@@ -53,6 +53,12 @@ def test_a_list_of_codes_keeps_every_row(save):
     assert table.to_numpy().tolist() == [["AB12", ""], ["CD34", "late"], ["EF56", ""]]
 
 
+@pytest.mark.parametrize("hint", ["sep=,", "SEP=;"])
+def test_excels_separator_hint_is_not_an_entry_of_a_list(save, hint):
+    table = analysis.read_table(save(f"{hint}\nAB12\nCD34\n"), header=False)
+    assert table.to_numpy().tolist() == [["AB12"], ["CD34"]]
+
+
 def test_a_stray_word_among_numbers_is_pointed_out(save):
     table = analysis.read_table(save("a,b\n" + "x,1\n" * 50 + "x,l2\n"), numbers=True)
     assert "kept b as text, since it is not a number in 1 row (row 52)" in table.attrs["notes"][0]
