@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import time
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -9,6 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 
 ARGUMENTS = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--disable-gpu"]
 PHONE = {"viewport": {"width": 360, "height": 700}, "has_touch": True, "is_mobile": True}
+DOUBLE_TAP_SECONDS = 0.5
 READ_SCREEN = """() => ({
     prompt: document.querySelector("#prompt").textContent,
     options: [...document.querySelectorAll(".option")].map((option) => ({
@@ -26,6 +28,7 @@ expect.set_options(timeout=30_000)
 class Tab:
     def __init__(self, page):
         self.page = page
+        self.next_tap = 0
 
     def press(self, name):
         self.page.get_by_role("button", name=name, exact=True).click()
@@ -47,11 +50,16 @@ class Tab:
         for asked, other in (("left", "right"), ("right", "left")):
             if f"on the {asked}" in screen["prompt"]:
                 side = asked if obey else other
+        point = self.middle(screen["options"][side == "right"])
         if device == "keyboard":
             self.page.keyboard.press(f"Arrow{side.title()}")
+        elif device == "touch":
+            # Sooner than any person could react, a tap is the second half of a double tap.
+            time.sleep(max(0, self.next_tap - time.monotonic()))
+            self.page.touchscreen.tap(*point)
+            self.next_tap = time.monotonic() + DOUBLE_TAP_SECONDS
         else:
-            point = self.middle(screen["options"][side == "right"])
-            (self.page.touchscreen.tap if device == "touch" else self.page.mouse.click)(*point)
+            self.page.mouse.click(*point)
         return screen | {"side": side, "device": device}
 
     def answer_all(self, first, last, **how):
