@@ -2,7 +2,9 @@
 
 import json
 import math
+import pkgutil
 from collections.abc import Iterable, Mapping
+from importlib import import_module
 from typing import Any
 
 import click
@@ -16,6 +18,12 @@ class Refusal(click.ClickException):
 
 class Commands(click.Group):
     """A group that turns a user's mistake into one message and exit status 2."""
+
+    def add_commands_of(self, package: str) -> None:
+        """From each module of a package, add the command that has the module's name, if any."""
+        for module in pkgutil.iter_modules(import_module(package).__path__):
+            if command := getattr(import_module(f"{package}.{module.name}"), module.name, None):
+                self.add_command(command)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

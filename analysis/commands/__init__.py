@@ -1,8 +1,5 @@
 """The `analysis` command. Each module holds one subcommand and imports its work when run."""
 
-import pkgutil
-from importlib import import_module
-
 import click
 
 from analysis.terminal import Commands
@@ -14,6 +11,4 @@ def main() -> None:
     """Measure and remove the sway of position and badges in pairwise comparisons."""
 
 
-for _module in pkgutil.iter_modules(__path__):
-    if _command := getattr(import_module(f"{__name__}.{_module.name}"), _module.name, None):
-        main.add_command(_command)
+main.add_commands_of(__name__)

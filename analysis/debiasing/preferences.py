@@ -16,6 +16,8 @@ from analysis.debiasing.model import model
 from analysis.debiasing.pairs import Pairs
 from analysis.debiasing.proportions import raw, stratified
 from analysis.debiasing.resampling import FEWEST_PEOPLE, Resampler
+from analysis.effects.backwards import backwards_arms
+from analysis.effects.symmetry import badge_directions, lopsided
 from analysis.errors import InputError, NotEstimableError, listed
 
 MAX_ITEMS = 10_000  # a matrix of this size is already 800 MB
@@ -108,9 +110,6 @@ def debias(
 
 def warnings_about(selection: Selection) -> dict[str, str]:
     """By procedure: what no method can put right, namely a backwards arm or a lopsided badge."""
-    from analysis.effects.backwards import backwards_arms
-    from analysis.effects.symmetry import badge_directions, lopsided
-
     backwards = backwards_arms(selection)
     found = lopsided(badge_directions(selection), backwards) | backwards
     return {procedure: " ".join(sentences) for procedure, sentences in found.items()}

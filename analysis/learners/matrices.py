@@ -10,10 +10,9 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 from scipy.special import expit
 
+from analysis.comparison_graph import components
 from analysis.comparisons import Displays
 from analysis.errors import NotEstimableError
 from analysis.learners.design import design_matrix
@@ -61,8 +60,7 @@ def matrix_fitter(
     sides = Sides.of(
         Displays(tuple(displays.items[at] for at in shown), left, right, displays.badge)
     )
-    graph = sparse.coo_array((np.ones(len(left)), (left, right)), shape=(len(shown),) * 2)
-    component = connected_components(graph, directed=False)[1]
+    component = components(left, right, len(shown), strong=False)
     linked = component[:, None] == component
     learner = LEARNERS[method]()
     model_type = _LogisticModel if isinstance(learner, LogisticLearner) else _NaiveBayesModel

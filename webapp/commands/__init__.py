@@ -1,7 +1,5 @@
 """The `webapp` command. Each module holds one subcommand and imports its work when run."""
 
-import pkgutil
-from importlib import import_module
 from typing import Any
 
 import click
@@ -35,8 +33,6 @@ def main() -> None:
     """Design a study of pairwise choices, serve it, and pay those who took part."""
 
 
-for _module in pkgutil.iter_modules(__path__):
-    if _command := getattr(import_module(f"{__name__}.{_module.name}"), _module.name, None):
-        main.add_command(_command)
+main.add_commands_of(__name__)
 for _command in STATE_COMMANDS:
     main.add_command(_command)
