@@ -2,7 +2,7 @@
 
 import click
 
-from analysis.terminal import Commands
+from analysis.output.terminal import Commands
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -5,9 +5,9 @@ import click
 
 from analysis.commands.inputs import response_files
 from analysis.commands.methods import METHOD, METHODS_HELP, resampling_options
-from analysis.outputs import protect_inputs
-from analysis.terminal import print_json, print_notes
-from analysis.text_tables import number, print_sentences, print_table
+from analysis.output.files import protect_inputs
+from analysis.output.terminal import print_json, print_notes
+from analysis.output.text_tables import number, print_sentences, print_table
 
 if TYPE_CHECKING:
     import pandas as pd

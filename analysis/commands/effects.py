@@ -3,14 +3,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from analysis.commands.inputs import response_files
-from analysis.terminal import print_json, print_notes
-from analysis.text_tables import interval, number, p_value, print_sentences, print_table
+from analysis.output.terminal import print_json, print_notes
+from analysis.output.text_tables import interval, number, p_value, print_sentences, print_table
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from analysis.effects import EffectAnalysis
-    from analysis.quality import Quality
+    from analysis.quality.exclusions import Quality
 
 ITEMS_SHOWN = 12
 TEST_TITLES = {
@@ -37,7 +37,7 @@ def effects(responses: "pd.DataFrame", all_items: bool, as_json: bool) -> None:
     other item has it. Intervals treat participants as the sampling unit.
     """
     from analysis.effects import analyse_effects
-    from analysis.quality import quality_of
+    from analysis.quality.exclusions import quality_of
 
     found = analyse_effects(responses)
     quality = quality_of(found.selection, found.backwards)

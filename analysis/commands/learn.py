@@ -5,10 +5,10 @@ from typing import Any
 import click
 
 from analysis.commands.inputs import layout_options, table_options
-from analysis.errors import InputError
-from analysis.outputs import protect_inputs
-from analysis.terminal import print_json, print_notes
-from analysis.text_tables import number, print_table
+from analysis.core.errors import InputError
+from analysis.output.files import protect_inputs
+from analysis.output.terminal import print_json, print_notes
+from analysis.output.text_tables import number, print_table
 
 METHODS = {
     "lr": "logistic regression",
@@ -86,12 +86,12 @@ def learn(
     """
     import pandas as pd
 
+    from analysis.core.spreadsheet import write_table
     from analysis.learners.problems import response_problems, table_problem
     from analysis.learners.sweep import Sweep
     from analysis.reading.layouts import is_response_header
     from analysis.reading.responses import read_responses
     from analysis.reading.tables import read_table, type_numbers
-    from analysis.spreadsheet import write_table
 
     if not all(map(math.isfinite, etas)):
         raise InputError("--eta must be a finite number.")

@@ -2,9 +2,9 @@ from typing import Any
 
 import click
 
+from analysis.output.terminal import print_json, print_notes
+from analysis.output.text_tables import print_sentences, print_table
 from analysis.simulation import CROWDS
-from analysis.terminal import print_json, print_notes
-from analysis.text_tables import print_sentences, print_table
 
 
 @click.command(context_settings={"show_default": True})
@@ -42,7 +42,7 @@ from analysis.text_tables import print_sentences, print_table
 @click.option("--json", "as_json", is_flag=True, help="Print the plan as JSON.")
 def power(pilot: str | None, as_json: bool, **options: Any) -> None:
     """Say how many participants a design needs, and what they cost."""
-    from analysis.power import plan_sample
+    from analysis.effects.power import plan_sample
     from analysis.reading.responses import read_responses
 
     plan = plan_sample(pilot=None if pilot is None else read_responses(pilot), **options)

@@ -1,7 +1,7 @@
 import click
 
-from analysis.terminal import print_json, print_notes
-from analysis.text_tables import print_table
+from analysis.output.terminal import print_json, print_notes
+from analysis.output.text_tables import print_table
 
 _TITLES = ("Accuracy", "NMI", "NPI", "UEI", "CV score", "PI/MI")
 

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import click
 
+from analysis.output.terminal import print_json, print_notes
 from analysis.simulation import CROWDS
-from analysis.terminal import print_json, print_notes
 
 OUTPUT = click.Path(dir_okay=False, path_type=Path)
 
@@ -66,8 +66,8 @@ def simulate(
     """Write a simulated response table whose truth is known."""
     import pandas as pd
 
+    from analysis.core.spreadsheet import write_table
     from analysis.simulation import crowds, studies
-    from analysis.spreadsheet import write_table
 
     population = crowds.Crowd(
         crowd, items, position_effect=position_effect, badge_effect=badge_effect

@@ -6,13 +6,13 @@ import click
 from analysis.commands.inputs import compared_files
 from analysis.commands.methods import METHOD, METHODS_HELP, resampling_options
 from analysis.debiasing import METHODS
-from analysis.terminal import print_json, print_notes
-from analysis.text_tables import number, p_value, print_sentences, print_table
+from analysis.output.terminal import print_json, print_notes
+from analysis.output.text_tables import number, p_value, print_sentences, print_table
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from analysis.stability import Stability
+    from analysis.debiasing.stability import Stability
 
 
 @click.command(epilog=METHODS_HELP)

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import softmax
 
+from analysis.core.errors import NotEstimableError
 from analysis.debiasing.individuals import Individuals
 from analysis.debiasing.pairs import summing
 from analysis.debiasing.population import Fit
 from analysis.debiasing.resampling import progress
-from analysis.errors import NotEstimableError
 
 MAX_STEPS = 200
 FULL_STEPS = 30

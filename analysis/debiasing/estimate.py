@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.comparisons import Cue
+from analysis.core.comparisons import Cue
 from analysis.debiasing.pairs import Pairs
 
 

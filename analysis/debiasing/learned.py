@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from analysis.comparisons import Comparisons
+from analysis.core.comparisons import Comparisons
 from analysis.debiasing.estimate import Estimate, scores
 from analysis.debiasing.pairs import Pairs
 from analysis.debiasing.resampling import Resampler, progress

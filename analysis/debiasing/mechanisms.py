@@ -10,12 +10,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import softmax
 
-from analysis.comparisons import Comparisons
+from analysis.core.comparisons import Comparisons
+from analysis.core.errors import NotEstimableError
 from analysis.debiasing.counterfactual import remove_cue
 from analysis.debiasing.estimate import Mechanism
 from analysis.debiasing.population import Counts, Fit, maximise
 from analysis.debiasing.shrinkage import fit_population
-from analysis.errors import NotEstimableError
 
 # Below this effect, shift and following give matrices that differ by about 0.01 at most.
 STRONG_EFFECT = 0.08

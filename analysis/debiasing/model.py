@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from analysis.comparison_graph import components, cue_cycles, defeats, graph_faults
-from analysis.comparisons import Comparisons
+from analysis.core.comparisons import Comparisons
+from analysis.core.graph import components, cue_cycles, defeats, graph_faults
 from analysis.debiasing.estimate import Estimate, opponents
 from analysis.debiasing.mechanisms import Explanation, explain_cue
 from analysis.debiasing.pairs import Pairs

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from analysis.comparisons import Displays
+from analysis.core.comparisons import Displays
 
 
 @dataclass(frozen=True)

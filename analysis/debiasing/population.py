@@ -14,9 +14,9 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 from scipy.special import expit, ndtr
 
-from analysis.comparisons import Comparisons
+from analysis.core.comparisons import Comparisons
+from analysis.core.errors import NotEstimableError
 from analysis.debiasing.pairs import Pairs, summing
-from analysis.errors import NotEstimableError
 
 CUE_VARIANCE = 100.0  # of the prior on β: flat, but enough to solve for cues that coincide
 NO_VARIANCE = 1e-9

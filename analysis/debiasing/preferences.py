@@ -7,8 +7,9 @@ from functools import cached_property, partial
 import numpy as np
 import pandas as pd
 
-from analysis.comparison_graph import components, cue_cycles
-from analysis.comparisons import SOLE_PROCEDURE, Comparisons, Selection, select_comparisons
+from analysis.core.comparisons import SOLE_PROCEDURE, Comparisons, Selection, select_comparisons
+from analysis.core.errors import InputError, NotEstimableError, listed
+from analysis.core.graph import components, cue_cycles
 from analysis.debiasing import METHODS
 from analysis.debiasing.estimate import Estimate, scores
 from analysis.debiasing.learned import learned
@@ -18,7 +19,6 @@ from analysis.debiasing.proportions import raw, stratified
 from analysis.debiasing.resampling import FEWEST_PEOPLE, Resampler
 from analysis.effects.backwards import backwards_arms
 from analysis.effects.symmetry import badge_directions, lopsided
-from analysis.errors import InputError, NotEstimableError, listed
 
 MAX_ITEMS = 10_000  # a matrix of this size is already 800 MB
 MOST_ITEMS_WITH_PAIR_INTERVALS = 150

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from analysis.comparisons import Comparisons
+from analysis.core.comparisons import Comparisons
+from analysis.core.errors import NotEstimableError, listed
 from analysis.debiasing.estimate import Estimate, opponents
 from analysis.debiasing.pairs import Pairs, summing
 from analysis.debiasing.resampling import Resampler
-from analysis.errors import NotEstimableError, listed
 
 
 def raw(data: Comparisons, resampler: Resampler, wanted: Pairs) -> Estimate:

@@ -14,7 +14,7 @@ import numpy as np
 from scipy import sparse
 from tqdm import tqdm
 
-from analysis.comparisons import Comparisons
+from analysis.core.comparisons import Comparisons
 from analysis.debiasing.pairs import summing
 
 FEWEST_PEOPLE = 5

@@ -7,7 +7,7 @@ from itertools import chain, combinations, product
 import numpy as np
 import pandas as pd
 
-from analysis.comparisons import Selection, select_comparisons
+from analysis.core.comparisons import Selection, select_comparisons
 from analysis.effects.backwards import backwards_arms
 from analysis.effects.caveats import CUE_NAMES, about, effect_caveats, fit_caveats, item_caveats
 from analysis.effects.findings import describe_effect, describe_items, describe_tests

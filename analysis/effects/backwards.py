@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.comparisons import Comparisons, Selection
+from analysis.core.comparisons import Comparisons, Selection
 from analysis.effects.regression import cue_features, gaps, popularity, regress
 from analysis.effects.samples import subset
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from analysis.comparison_graph import graph_faults
-from analysis.comparisons import SOLE_PROCEDURE, Comparisons
+from analysis.core.comparisons import SOLE_PROCEDURE, Comparisons
+from analysis.core.errors import listed
+from analysis.core.graph import graph_faults
 from analysis.effects.items import FEWEST_ANSWERS
 from analysis.effects.overall import MODEL, CueEffect
 from analysis.effects.uncertainty import FEWEST_PARTICIPANTS, effective_number
-from analysis.errors import listed
 
 CUE_NAMES = {"position": "position", "bandwagon": "the badge"}
 # The share of the cue that an order of the items explains once arms are about three to one.

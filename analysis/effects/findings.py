@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.comparisons import SOLE_PROCEDURE
+from analysis.core.comparisons import SOLE_PROCEDURE
 from analysis.effects.uncertainty import LEVEL
 
 CAUSES = {"position": "being on the left", "bandwagon": "the badge"}

@@ -5,7 +5,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from analysis.comparisons import Comparisons
+from analysis.core.comparisons import Comparisons
 from analysis.effects.overall import MODEL, CueEffect
 from analysis.effects.regression import lean
 from analysis.effects.uncertainty import fitting_allowance, holm, summarise

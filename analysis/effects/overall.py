@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from analysis.bradley_terry import BradleyTerryFit, fit_bradley_terry
-from analysis.comparison_graph import cue_cycles
-from analysis.comparisons import Comparisons, Cue
+from analysis.core.comparisons import Comparisons, Cue
+from analysis.core.graph import cue_cycles
 from analysis.effects.regression import Strata, cue_features, cue_order, gaps, regress
 from analysis.effects.uncertainty import Estimate, fitting_allowance, participant_scores
+from analysis.inference.bradley_terry import BradleyTerryFit, fit_bradley_terry
 
 WITHIN_PAIRS = "within pairs"
 MODEL = "model"

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.comparison_graph import Laplacian
-from analysis.comparisons import Comparisons, dense_codes
+from analysis.core.comparisons import Comparisons, dense_codes
+from analysis.core.graph import Laplacian
 from analysis.effects.uncertainty import Estimate, participant_scores
 
 # In answers per item. It keeps rarely shown items, and disconnected ones, near the middle.

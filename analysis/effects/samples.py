@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.comparisons import Comparisons, Displays
+from analysis.core.comparisons import Comparisons, Displays
 
 
 def subset(answers: Comparisons, keep: NDArray) -> Comparisons:

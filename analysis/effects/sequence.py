@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import expit
 
-from analysis.comparisons import Comparisons
+from analysis.core.comparisons import Comparisons
 from analysis.effects.overall import CueEffect, ProcedureFit
 from analysis.effects.samples import subset
 from analysis.effects.uncertainty import Estimate, combine

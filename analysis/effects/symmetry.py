@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.comparisons import Comparisons, Selection
+from analysis.core.comparisons import Comparisons, Selection
 from analysis.effects.regression import Strata, cue_order, gaps, popularity, regress
 from analysis.effects.samples import join, subset
 from analysis.effects.uncertainty import Estimate, combine, participant_scores

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import stdtr, stdtrit
 
-from analysis.comparisons import Comparisons
+from analysis.core.comparisons import Comparisons
 
 LEVEL = 0.95
 # Three participants pass even if their answers differ a little in number; two never do.

@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from analysis.errors import InputError
+from analysis.core.errors import InputError
 from analysis.learners.features import (
     Features,
     Schema,

@@ -11,7 +11,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, validate_data
 
-from analysis.errors import InputError, listed
+from analysis.core.errors import InputError, listed
 
 Table: TypeAlias = pd.DataFrame | np.ndarray | sparse.csc_array
 Sensitive = str | int | None

@@ -9,7 +9,7 @@ from scipy import optimize
 from scipy.special import expit
 from sklearn.exceptions import ConvergenceWarning
 
-from analysis.errors import InputError, listed
+from analysis.core.errors import InputError, listed
 from analysis.learners.base import Learner
 from analysis.learners.design import design_matrix
 from analysis.learners.features import Features, Sensitive

@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from analysis.comparison_graph import components
-from analysis.comparisons import Displays
-from analysis.errors import NotEstimableError
+from analysis.core.comparisons import Displays
+from analysis.core.errors import NotEstimableError
+from analysis.core.graph import components
 from analysis.learners.design import design_matrix
 from analysis.learners.logistic import (
     LogisticBaseline,

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import entr, rel_entr
 
-from analysis.errors import InputError, listed
+from analysis.core.errors import InputError, listed
 from analysis.learners.discretizer import MAX_NUMERIC_LEVELS, CaldersVerwerDiscretizer
 from analysis.learners.features import (
     as_table,

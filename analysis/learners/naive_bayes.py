@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.utils import Tags
 
-from analysis.errors import InputError, listed
+from analysis.core.errors import InputError, listed
 from analysis.learners.base import Learner
 from analysis.learners.discretizer import MAX_NUMERIC_LEVELS, bin_codes, quartile_cuts, tally
 from analysis.learners.features import Features, Sensitive

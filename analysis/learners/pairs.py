@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from analysis.comparisons import Comparisons, Displays, select_comparisons
-from analysis.errors import InputError, listed
+from analysis.core.comparisons import Comparisons, Displays, select_comparisons
+from analysis.core.errors import InputError, listed
 
 Coding = Literal["signed", "sparse", "categorical"]
 

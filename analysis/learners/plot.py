@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from analysis.report.style import COLOURS, MARKERS, MUTED, figure_style, save_figure
+from analysis.output.style import COLOURS, MARKERS, MUTED, figure_style, save_figure
 
 # Colour and marker. A baseline without the sensitive column is the hollow twin of the one with it.
 _LOOKS = {"pr": 0, "parity": 1, "uh": 2, "cv2nb": 3, "nb": 4, "lr": 6}

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.comparisons import Comparisons, Selection, select_comparisons
-from analysis.errors import InputError, listed
+from analysis.core.comparisons import Comparisons, Selection, select_comparisons
+from analysis.core.errors import InputError, listed
 from analysis.learners.base import MAX_GROUPS
 from analysis.learners.features import factorize
 from analysis.learners.pairs import mirror

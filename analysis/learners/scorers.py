@@ -5,7 +5,7 @@ from typing import Any
 
 from sklearn.pipeline import Pipeline
 
-from analysis.errors import InputError, listed
+from analysis.core.errors import InputError, listed
 from analysis.learners.features import as_table, column, column_names, locate
 from analysis.learners.metrics import Outcomes, potential_prejudice
 

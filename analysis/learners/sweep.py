@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from analysis.errors import InputError
+from analysis.core.errors import InputError
 from analysis.learners.logistic import LogisticBaseline, PrejudiceRemover, UnfairnessHater
 from analysis.learners.metrics import cv_score, fairness_metrics
 from analysis.learners.naive_bayes import NaiveBayesBaseline, TwoNaiveBayes

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from analysis.errors import InputError, listed
+from analysis.core.errors import InputError, listed
 from analysis.learners.discretizer import MAX_NUMERIC_LEVELS
 from analysis.reading.cells import MISSING_WORDS, truth_of
 

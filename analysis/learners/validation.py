@@ -11,7 +11,7 @@ from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from analysis.errors import InputError
+from analysis.core.errors import InputError
 from analysis.learners.base import Learner
 
 

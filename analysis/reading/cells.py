@@ -11,9 +11,9 @@ import pandas as pd
 import pyarrow as pa
 from pandas.tseries.api import guess_datetime_format
 
-from analysis.errors import listed
+from analysis.core.errors import listed
+from analysis.core.spreadsheet import unescape_cell
 from analysis.reading.grid import Table, keyword
-from analysis.spreadsheet import unescape_cell
 
 # What R, pandas and databases write for an empty cell. Never applied to an item's name.
 MISSING_WORDS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "?"})

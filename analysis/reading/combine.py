@@ -6,7 +6,7 @@ from pathlib import PurePath
 import numpy as np
 import pandas as pd
 
-from analysis.columns import RESPONSE_COLUMNS
+from analysis.core.columns import RESPONSE_COLUMNS
 from analysis.reading.cells import rename
 from analysis.reading.grid import Table, check_rows, count
 from analysis.reading.items import ITEM_COLUMNS, check_item_count, share_categories

@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-from analysis.errors import InputError
+from analysis.core.errors import InputError
 from analysis.reading.cells import as_text
 from analysis.reading.grid import (
     ROWS_SEARCHED_FOR_HEADER,

@@ -6,7 +6,7 @@ import re
 
 import pyarrow as pa
 
-from analysis.errors import InputError, listed
+from analysis.core.errors import InputError, listed
 from analysis.reading.cells import spell
 from analysis.reading.delimited import read_delimited
 from analysis.reading.grid import (

@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from analysis.errors import InputError, listed
-from analysis.spreadsheet import unescape_cell
+from analysis.core.errors import InputError, listed
+from analysis.core.spreadsheet import unescape_cell
 
 MAX_ROWS = 50_000_000
 MAX_COLUMNS = 20_000

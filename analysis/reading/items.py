@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from analysis.errors import InputError, listed
+from analysis.core.errors import InputError, listed
 from analysis.reading.cells import as_text, as_written, per_row, rename
 from analysis.reading.grid import Table
 

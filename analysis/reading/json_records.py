@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.json
 
-from analysis.errors import InputError, listed
+from analysis.core.errors import InputError, listed
 from analysis.reading.cells import spell
 from analysis.reading.delimited import BLOCK_BYTES
 from analysis.reading.grid import Header, Table, batches, check_rows, to_frame

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 
-from analysis.columns import RESPONSE_COLUMNS
-from analysis.errors import InputError, listed
+from analysis.core.columns import RESPONSE_COLUMNS
+from analysis.core.errors import InputError, listed
 from analysis.reading.grid import keyword
 
 # Besides the response table's columns: counts per pair, and a row that stands for several.

@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from analysis.errors import InputError
+from analysis.core.errors import InputError
 from analysis.reading.cells import first_value
 from analysis.reading.grid import Table, count
 

@@ -10,7 +10,7 @@ from typing import Any, Literal
 import pandas as pd
 import pyarrow as pa
 
-from analysis.errors import InputError
+from analysis.core.errors import InputError
 from analysis.reading.combine import concatenate, name_procedures, separate_participants
 from analysis.reading.grid import Header, Table
 from analysis.reading.items import settle_look_alikes

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, BinaryIO, TextIO, cast
 
-from analysis.errors import InputError
+from analysis.core.errors import InputError
 
 # What spreadsheets and editors write. A short list keeps a few Japanese words from being taken
 # for Korean or Chinese; any other encoding can be named.

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from analysis.errors import InputError, listed
+from analysis.core.errors import InputError, listed
 from analysis.reading.cells import as_text, per_row
 from analysis.reading.formats import read_any_format
 from analysis.reading.grid import Header, Table, count, keyword

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.columns import RESPONSE_COLUMNS
-from analysis.errors import InputError
+from analysis.core.columns import RESPONSE_COLUMNS
+from analysis.core.errors import InputError
 from analysis.reading import sides
 from analysis.reading.cells import (
     as_text,

@@ -8,15 +8,15 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from tqdm import tqdm
 
-from analysis.outputs import protect_inputs
+from analysis.core.spreadsheet import write_table
+from analysis.debiasing.stability import Stability
+from analysis.output.files import protect_inputs
+from analysis.output.style import FORMATS, figure_style, render, save_figure
 from analysis.report import panels, prose
 from analysis.report.exhibits import Chart, Section, Table
 from analysis.report.latex import to_latex
 from analysis.report.results import Results
 from analysis.report.sections import sections_of
-from analysis.report.style import FORMATS, figure_style, render, save_figure
-from analysis.spreadsheet import write_table
-from analysis.stability import Stability
 
 
 def write_report(

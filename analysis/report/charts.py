@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from analysis.comparisons import SOLE_PROCEDURE
+from analysis.core.comparisons import SOLE_PROCEDURE
 from analysis.report import figures
 from analysis.report.exhibits import Chart
 from analysis.report.panels import MOST_NAMED

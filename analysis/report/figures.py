@@ -12,6 +12,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
+from analysis.debiasing.stability import LEVEL
+from analysis.output.style import COLOURS, INK, MUTED
+from analysis.output.text_tables import number
 from analysis.report.panels import (
     MOST_NAMED,
     MOST_WITH_ROOM,
@@ -23,9 +26,6 @@ from analysis.report.panels import (
     named_rows,
     titled_panels,
 )
-from analysis.report.style import COLOURS, INK, MUTED
-from analysis.stability import LEVEL
-from analysis.text_tables import number
 
 MOST_WITH_PERCENTAGES = 12
 MOST_NAMED_IN_MATRIX = 32

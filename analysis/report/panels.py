@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from analysis.report.style import MUTED
+from analysis.output.style import MUTED
 
 # Widths in inches. The narrow one is for phones, where panels are stacked.
 WIDE, NARROW = 7.5, 3.7

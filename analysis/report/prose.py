@@ -5,9 +5,9 @@ from importlib.metadata import version
 
 import pandas as pd
 
-from analysis.comparisons import SOLE_PROCEDURE
+from analysis.core.comparisons import SOLE_PROCEDURE
+from analysis.debiasing.stability import LEVEL
 from analysis.report.results import Results
-from analysis.stability import LEVEL
 
 HOW = {
     "raw": "raw shares of wins",

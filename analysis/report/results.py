@@ -7,12 +7,12 @@ from pathlib import PurePath
 
 import pandas as pd
 
-from analysis.comparisons import Selection
+from analysis.core.comparisons import Selection
+from analysis.core.errors import InputError
 from analysis.debiasing.preferences import RESAMPLE_RANGE, Debiased, apply_method
+from analysis.debiasing.stability import Stability, assess_stability
 from analysis.effects import EffectAnalysis, analyse_effects
-from analysis.errors import InputError
-from analysis.quality import Quality, quality_of
-from analysis.stability import Stability, assess_stability
+from analysis.quality.exclusions import Quality, quality_of
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from analysis.debiasing import METHODS
+from analysis.output.text_tables import MISSING, p_value
 from analysis.report.exhibits import Cell, Table
 from analysis.report.results import Results
-from analysis.text_tables import MISSING, p_value
 
 CUES = {"position": "position", "bandwagon": "badge"}
 

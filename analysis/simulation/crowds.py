@@ -11,7 +11,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit, gammaincinv
 
-from analysis.errors import InputError
+from analysis.core.errors import InputError
 from analysis.simulation import CROWDS
 
 # Sushi in popularity order, summarised from Kamishima's survey of 5,000 people (SUSHI3).

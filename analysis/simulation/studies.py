@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from analysis.errors import InputError
+from analysis.core.errors import InputError
 from analysis.simulation.crowds import Crowd
 
 # Each arm's procedure. `per_question` draws the badge for each question, and leaves some without.

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from analysis import Crowd, simulate
-from analysis.comparisons import select_comparisons
+from analysis.core.comparisons import select_comparisons
 from analysis.effects import analyse_effects
 from analysis.effects.backwards import backwards_arms
 from analysis.effects.symmetry import badge_directions, lopsided

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import analysis
+from analysis.core.spreadsheet import unescape_cell
 from analysis.reading.items import plain_name
-from analysis.spreadsheet import unescape_cell
 
 AWKWARD = [
     *("007", "7", "1e3", "1.10", "1/2", "NA", "None", "トロ", "left", "tie"),

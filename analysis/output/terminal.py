@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from analysis.errors import InputError
+from analysis.core.errors import InputError
 
 
 class Refusal(click.ClickException):

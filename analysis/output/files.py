@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from analysis.errors import InputError
+from analysis.core.errors import InputError
 
 
 def protect_inputs(inputs: Iterable[str], *outputs: Path | None) -> None:

@@ -10,10 +10,10 @@ import pandas as pd
 from scipy.stats import norm
 from statsmodels.stats.power import ttest_power
 
-from analysis.comparisons import Comparisons, Cue, select_comparisons
+from analysis.core.comparisons import Comparisons, Cue, select_comparisons
+from analysis.core.errors import InputError, NotEstimableError
 from analysis.effects.caveats import effect_caveats
 from analysis.effects.overall import cue_effects
-from analysis.errors import InputError, NotEstimableError
 from analysis.simulation.crowds import Crowd
 from analysis.simulation.studies import ARMS, simulate
 

@@ -11,10 +11,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from analysis.comparisons import Comparisons, Selection, select_comparisons
+from analysis.core.comparisons import Comparisons, Selection, select_comparisons
+from analysis.core.errors import InputError
 from analysis.debiasing import METHODS
 from analysis.debiasing.preferences import Debiased, apply_method, method_notes, warnings_about
-from analysis.errors import InputError
 from analysis.reading.combine import file_labels
 
 LEVEL = 0.05

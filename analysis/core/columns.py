@@ -1,5 +1,7 @@
 """The response table's columns: one definition for the export, the codebook and the reader."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -35,3 +37,28 @@ RESPONSE_COLUMNS = (
     Column("input_device", "text", "mouse, touch, pen or keyboard, as the browser reported it."),
     Column("lost_focus", "boolean", "Whether the page lost focus while the question was shown."),
 )
+
+CONTEXT = Column("context", "text", "Id of what the pair was about, such as a prompt or a scene.")
+
+# What only imported data needs. A table has each of these only where it says something.
+IMPORTED_COLUMNS = (
+    Column("count", "integer", "How many identical answers the row stands for."),
+    Column("sides", "boolean", "false where left and right are not positions on a screen."),
+    Column("chosen_side", "text", "left or right, where an item was shown against itself."),
+)
+
+# The values of `kind`. Only the first is analysed.
+KINDS = ("comparison", "attention", "practice", "gold")
+
+_PAIRED = re.compile(r"(cue|covariate)_(.+)_left")
+
+
+def paired_columns(kind: Literal["cue", "covariate"], name: str) -> tuple[str, str]:
+    """The two columns that hold a cue or a covariate, left and then right."""
+    return f"{kind}_{name}_left", f"{kind}_{name}_right"
+
+
+def paired_names(kind: Literal["cue", "covariate"], columns: Iterable[str]) -> list[str]:
+    """The names of the cues, or of the covariates, that a table's columns hold."""
+    found = (_PAIRED.fullmatch(str(column)) for column in columns)
+    return [match[2] for match in found if match and match[1] == kind]

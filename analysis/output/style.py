@@ -15,7 +15,7 @@ from matplotlib import font_manager
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
-from analysis.errors import InputError
+from analysis.core.errors import InputError
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart. A series
 # also has a marker of its own, so that a figure survives printing in grey.

@@ -15,7 +15,7 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, cast
 
-from analysis.errors import InputError
+from analysis.core.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -6,7 +6,7 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
-from analysis.comparisons import Comparisons, Selection, select_comparisons
+from analysis.core.comparisons import Comparisons, Selection, select_comparisons
 from analysis.effects.backwards import backwards_arms
 from analysis.effects.overall import cue_effects
 from analysis.effects.samples import subset

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from analysis.errors import InputError
+from analysis.core.errors import InputError
 from analysis.reading.responses import read_responses
 
 Cue = Literal["position", "bandwagon"]

@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import LinearOperator, cg
 
-from analysis.errors import NotEstimableError, listed
+from analysis.core.errors import NotEstimableError, listed
 
 # Up to this many items a direct solve is quicker than conjugate gradients.
 DIRECT_SOLVE_ITEMS = 300

@@ -14,8 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, log_expit
 
-from analysis.comparison_graph import Laplacian, components, defeats
-from analysis.errors import NotEstimableError
+from analysis.core.errors import NotEstimableError
+from analysis.core.graph import Laplacian, components, defeats
 
 MAX_ITERATIONS = 100
 CONVERGED_GAIN = 1e-8

@@ -1,0 +1,1 @@
+"""The data model that every part of the analysis shares."""

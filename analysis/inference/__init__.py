@@ -1,0 +1,1 @@
+"""Fitting, and the uncertainty of what was fitted."""

@@ -1,0 +1,1 @@
+"""Who is left out, and how each judge answered."""
