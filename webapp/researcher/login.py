@@ -35,9 +35,9 @@ def form() -> ResponseReturnValue:
         return render_template("researcher/login.html")
     try:
         secret = password.log_in(current_site().database, request.form.get("password", ""))
-    except password.ThrottledError:
-        problem = "Too many wrong passwords. Wait a minute, and try again."
-        return render_template("researcher/login.html", problem=problem), 429, {"Retry-After": "60"}
+    except password.BusyError:
+        problem = "The server is busy. Try again."
+        return render_template("researcher/login.html", problem=problem), 429
     if secret is None:
         return render_template("researcher/login.html", problem="That is not the password."), 403
     session.clear()

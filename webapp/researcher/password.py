@@ -1,26 +1,33 @@
-"""The researcher's password and logins. They live in the database, so all instances share them."""
+"""The researcher's password and logins. They live in the database, so all instances share them.
+
+Nobody chooses the password: it is 96 random bits, which no rate of guessing finds. So it needs
+neither a slow hash nor a limit on attempts, with which anyone could lock the researcher out.
+"""
 
 import hashlib
 import secrets
+import threading
 from datetime import UTC, datetime, timedelta
 
-from sqlalchemy import delete, func, insert, select
+from sqlalchemy import delete, insert, select, update
 from werkzeug.security import check_password_hash, generate_password_hash
 
 from webapp.storage.database import Database
-from webapp.storage.schema import credentials, login_attempts
+from webapp.storage.schema import credentials
 
-ATTEMPTS_PER_MINUTE = 10
 LOGIN_LIFETIME = timedelta(hours=12)
 
 _PASSWORD = "password_hash"
 _SIGNING_KEY = "signing_key"
 # A login is a row of its own, which holds when it ends, so that logging out really ends it.
 _LOGIN = "login "
+_QUICK_HASH = "pbkdf2:sha256:1"
+# A stored password may have a slow hash until its next login. Guesses at it get one core at most.
+_HASHING = threading.Lock()
 
 
-class ThrottledError(Exception):
-    """Too many wrong passwords were tried within the last minute."""
+class BusyError(Exception):
+    """The password was not looked at, since many others were waiting."""
 
 
 def ensure_password(database: Database) -> str | None:
@@ -32,12 +39,11 @@ def ensure_password(database: Database) -> str | None:
 
 
 def reset_password(database: Database) -> str:
-    """Replace the password, end every login, and lift the throttle."""
+    """Replace the password, and end every login."""
     password, hashed = _new_password()
     with database.writing() as connection:
         connection.execute(delete(credentials).where(credentials.c.name != _SIGNING_KEY))
         connection.execute(insert(credentials), {"name": _PASSWORD, "value": hashed})
-        connection.execute(delete(login_attempts))
     return password
 
 
@@ -47,14 +53,17 @@ def signing_key(database: Database) -> str:
 
 def log_in(database: Database, password: str) -> str | None:
     """A new login's secret, or None if the password is wrong."""
-    attempt = _count_attempt(database)
-    hashed = _read(database, _PASSWORD)
-    if not (hashed and check_password_hash(hashed, password.strip())):
+    password, hashed = password.strip(), _read(database, _PASSWORD)
+    if not (hashed and _matches(hashed, password)):
         return None
     secret, now = secrets.token_urlsafe(), datetime.now(UTC)
     over = credentials.c.name.startswith(_LOGIN) & (credentials.c.value < now.isoformat())
     with database.writing() as connection:
-        connection.execute(delete(login_attempts).where(login_attempts.c.id == attempt))
+        connection.execute(
+            update(credentials)
+            .where(credentials.c.name == _PASSWORD, credentials.c.value == hashed)
+            .values(value=generate_password_hash(password, _QUICK_HASH))
+        )
         connection.execute(delete(credentials).where(over))
         connection.execute(
             insert(credentials),
@@ -73,29 +82,18 @@ def log_out(database: Database, secret: str) -> None:
         connection.execute(delete(credentials).where(credentials.c.name == _login_name(secret)))
 
 
-def _count_attempt(database: Database) -> int:
-    """Record an attempt, or refuse it. The limit is for the site, since no address is stored."""
-    now = datetime.now(UTC)
-    is_recent = login_attempts.c.attempted_at > now - timedelta(minutes=1)
-
-    def recent() -> int:
-        with database.reading() as connection:
-            return connection.execute(select(func.count()).where(is_recent)).scalar_one()
-
-    if recent() >= ATTEMPTS_PER_MINUTE:  # a flood causes no writes
-        raise ThrottledError
-    with database.writing() as connection:
-        connection.execute(delete(login_attempts).where(~is_recent))
-        added = insert(login_attempts).values(attempted_at=now).returning(login_attempts.c.id)
-        attempt = connection.execute(added).scalar_one()
-    if recent() > ATTEMPTS_PER_MINUTE:  # others passed the first count at the same moment
-        raise ThrottledError
-    return attempt
+def _matches(hashed: str, password: str) -> bool:
+    if not _HASHING.acquire(timeout=2):
+        raise BusyError
+    try:
+        return check_password_hash(hashed, password)
+    finally:
+        _HASHING.release()
 
 
 def _new_password() -> tuple[str, str]:
     password = secrets.token_hex(12)
-    return password, generate_password_hash(password)
+    return password, generate_password_hash(password, _QUICK_HASH)
 
 
 def _login_name(secret: str) -> str:

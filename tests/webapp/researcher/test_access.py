@@ -1,12 +1,13 @@
 from concurrent.futures import ThreadPoolExecutor
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
 from sqlalchemy import select, update
+from werkzeug.security import generate_password_hash
 
 from webapp.collecting.progress import study_progress
 from webapp.collecting.registry import stored_study
 from webapp.researcher import password as passwords
-from webapp.storage.schema import credentials, login_attempts
+from webapp.storage.schema import credentials
 
 
 def researcher_routes(app):
@@ -78,18 +79,27 @@ def test_login_expires(make_app, write_study, log_in, monkeypatch):
     assert not log_in(make_app(write_study())).is_logged_in
 
 
-def test_guessing_is_throttled_for_a_minute(
-    database, make_app, write_study, stranger, password, monkeypatch
-):
-    monkeypatch.setattr(passwords, "ATTEMPTS_PER_MINUTE", 2)
+def test_wrong_passwords_never_lock_the_researcher_out(make_app, write_study, stranger, password):
     app = make_app(write_study())
-    guesses = ["a", "b", "c", password]
-    statuses = [stranger(app).post("login", password=guess).status_code for guess in guesses]
-    assert statuses == [403, 403, 429, 429]
-    with database.writing() as connection:
-        earlier = datetime.now(UTC) - timedelta(seconds=61)
-        connection.execute(update(login_attempts).values(attempted_at=earlier))
+    guesser = stranger(app)
+    assert {guesser.post("login", password=f"{n:024x}").status_code for n in range(40)} == {403}
     assert stranger(app).post("login", password=password).status_code == 303
+    assert len(bytes.fromhex(password)) * 8 == 96
+
+
+def test_password_stored_with_a_slow_hash_still_opens_and_gets_a_quick_one(
+    database, make_app, write_study, stranger, password
+):
+    stored = credentials.c.name == "password_hash"
+    with database.writing() as connection:
+        slow = generate_password_hash(password, "scrypt")
+        connection.execute(update(credentials).where(stored).values(value=slow))
+    app = make_app(write_study())
+    attempts = ["wrong", password, password, "wrong"]
+    statuses = [stranger(app).post("login", password=one).status_code for one in attempts]
+    assert statuses == [403, 303, 303, 403]
+    with database.reading() as connection:
+        assert "scrypt" not in connection.scalar(select(credentials.c.value).where(stored))
 
 
 def test_cookie_and_headers_are_strict_behind_https(make_app, write_study, stranger):
