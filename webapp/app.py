@@ -8,7 +8,7 @@ from flask import Flask, Response
 from sqlalchemy import select
 from werkzeug.middleware.proxy_fix import ProxyFix
 
-from webapp import researcher, translations
+from webapp import researcher
 from webapp.assets import compress, serve_static_files
 from webapp.collecting.refusal import RefusedError
 from webapp.hosting import Site
@@ -35,7 +35,6 @@ def create_app(site: Site, public_url: str | None = None) -> Flask:
     serve_static_files(app)
     app.register_blueprint(page.blueprint)
     app.register_blueprint(api.blueprint)
-    translations.install(app)
     researcher.install(app)
 
     @app.get("/health")

@@ -42,6 +42,14 @@ export function showEnding(outcome, { code, redirect, withheld }) {
   show("ending");
 }
 
+for (const link of document.querySelectorAll(".languages a")) {
+  try {
+    link.textContent = new Intl.DisplayNames(link.lang, { type: "language" }).of(link.lang);
+  } catch {
+    // A language that the browser cannot name keeps its code.
+  }
+}
+
 element("reload").onclick = () => location.reload();
 
 element("copy").onclick = async () => {

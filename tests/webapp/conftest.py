@@ -180,3 +180,32 @@ def webapp(tmp_path, monkeypatch):
     """Run the `webapp` command in an empty folder."""
     monkeypatch.chdir(tmp_path)
     return lambda *arguments: CliRunner().invoke(main, map(str, arguments), catch_exceptions=False)
+
+
+@pytest.fixture
+def write_clip():
+    """Write a short tone or, for .mp4 and .webm, a silent video of one colour."""
+    import av
+    import numpy as np
+
+    codecs = {".flac": "flac", ".m4a": "aac", ".mp3": "mp3", ".mp4": "h264", ".webm": "vp8"}
+    codecs |= {".ogg": "libopus", ".opus": "libopus", ".wav": "pcm_s16le"}
+
+    def write(path, pitch=440, title="", codec=None, size=(64, 48)):
+        with av.open(path, "w") as clip:
+            clip.metadata["title"] = title
+            if path.suffix in (".mp4", ".webm"):
+                stream = clip.add_stream(codec or codecs[path.suffix], rate=10)
+                stream.cctx.width, stream.cctx.height = size
+                pixels = np.full((*size[::-1], 3), (pitch % 256, 120, 160), np.uint8)
+                frames = [av.VideoFrame.from_ndarray(pixels) for _ in range(4)]
+            else:
+                stream = clip.add_stream(codec or codecs[path.suffix], rate=48000, layout="mono")
+                tone = 9000 * np.sin(np.arange(19200) * 2 * np.pi * pitch / 48000)
+                frames = [av.AudioFrame.from_ndarray(tone[None].astype(np.int16), layout="mono")]
+                frames[0].sample_rate = 48000
+            for frame in [*frames, None]:
+                clip.mux(stream.encode(frame))
+        return path
+
+    return write

@@ -1,7 +1,7 @@
 import unicodedata
 
 import pytest
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, ImageFile
 from pillow_heif import register_heif_opener
 
 from webapp.design.loading import load_study
@@ -90,3 +90,14 @@ def test_a_table_of_texts_must_have_one_column(webapp, tmp_path):
 def test_a_word_processors_file_is_not_taken_for_a_list(webapp, tmp_path, name, content):
     (tmp_path / name).write_bytes(content)
     assert "not plain text" in webapp("init", "s", "--texts", name).stderr
+
+
+@pytest.mark.parametrize("side", [13_000, 15_000])
+def test_a_small_file_of_very_many_pixels_is_refused_before_it_is_decoded(
+    webapp, tmp_path, monkeypatch, side
+):
+    for name in "ab":
+        Image.new("1", (side, side)).save(tmp_path / f"{name}.png", compress_level=1)
+    monkeypatch.setattr(ImageFile.ImageFile, "load", lambda _: pytest.fail("It was decoded."))
+    result = webapp("init", ".")
+    assert (result.exit_code, "a.png has over 64 megapixels" in result.stderr) == (2, True)

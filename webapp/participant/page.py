@@ -14,11 +14,13 @@ from webapp.assets import send_forever
 from webapp.collecting.enrolment import availability
 from webapp.collecting.sessions import Session
 from webapp.design.loading import HostedStudy
+from webapp.design.metadata import picture_without_metadata
 from webapp.design.plan import draw_plan
 from webapp.design.prose import render_prose
 from webapp.design.study import Study
 from webapp.hosting import current_site
 from webapp.storage.database import UNAVAILABLE
+from webapp.translations import interface_text
 
 blueprint = Blueprint("page", __name__)
 
@@ -44,7 +46,7 @@ def picture(name: str, filename: str) -> Response:
     content = path.read_bytes()
     if not hashlib.sha256(content).hexdigest().startswith(Path(filename).stem):
         abort(409, "This picture was changed after the server started. Put the original back.")
-    return send_forever(content, filename)
+    return send_forever(picture_without_metadata(content), filename)
 
 
 def render_page(hosted: HostedStudy, preview_arm: str | None = None) -> str:
@@ -80,6 +82,7 @@ def render_page(hosted: HostedStudy, preview_arm: str | None = None) -> str:
     return render_template(
         "participant.html",
         language=language,
+        text=interface_text(language),
         languages=[
             {"code": code, "url": "?" + urlencode({**entry, "lang": code})}
             for code in study.languages

@@ -1,8 +1,8 @@
 import re
 
-import pytest
+from playwright.sync_api import expect
 
-from webapp.translations import interface_text, language_name
+from webapp.translations import interface_text
 
 
 def test_japanese_has_every_phrase_with_the_same_placeholders():
@@ -13,6 +13,7 @@ def test_japanese_has_every_phrase_with_the_same_placeholders():
     assert not any(phrase.isascii() for phrase in interface_text("ja-JP").values())
 
 
-@pytest.mark.parametrize(("code", "name"), [("de", "Deutsch"), ("xx-Yyy", "xx-Yyy")])
-def test_other_languages_get_english_buttons_and_their_own_name(code, name):
-    assert (interface_text(code), language_name(code)) == (interface_text("en"), name)
+def test_other_languages_get_english_buttons_and_their_own_name(serve, write_study, visit):
+    tab = visit(serve(write_study(languages=["de", "ja", "xx-Yyy"])).url, locale="de")
+    expect(tab.page.locator("#agree")).to_have_text(interface_text("en")["agree"])
+    expect(tab.page.locator(".languages a")).to_have_text(["Deutsch", "日本語", "xx-Yyy"])
