@@ -23,6 +23,20 @@ def _roles(ctx: click.Context, param: click.Parameter, pairs: tuple[str, ...]) -
     return columns
 
 
+def _pairs(
+    ctx: click.Context, param: click.Parameter, entries: tuple[str, ...]
+) -> dict[str, list[str]]:
+    pairs = {}
+    for entry in entries:
+        name, _, columns = (part.strip() for part in entry.partition("="))
+        if columns.count(",") != 1:
+            raise click.BadParameter(f"write {entry!r} as NAME=LEFT,RIGHT, such as price=p1,p2.")
+        if name in pairs:
+            raise click.BadParameter(f"{name} is given twice. Give it once.")
+        pairs[name] = [column.strip() for column in columns.split(",")]
+    return pairs
+
+
 _FORMAT_OPTIONS = {
     "encoding": click.option(
         "--encoding", metavar="NAME", help="The text's encoding, if it is detected wrongly."
@@ -60,6 +74,28 @@ _LAYOUT_OPTIONS = {
         callback=_words,
         help="The file's own words for the side that won, such as 1,2,0.",
     ),
+    "cues": click.option(
+        "--cue",
+        "cues",
+        metavar="NAME=LEFT,RIGHT",
+        multiple=True,
+        callback=_pairs,
+        help="Two columns that hold something you assigned to each side, such as a count of votes.",
+    ),
+    "covariates": click.option(
+        "--covariate",
+        "covariates",
+        metavar="NAME=LEFT,RIGHT",
+        multiple=True,
+        callback=_pairs,
+        help="Two columns that hold a number you observed for each side, such as a price.",
+    ),
+    "length": click.option(
+        "--length",
+        metavar="LEFT,RIGHT",
+        callback=_words,
+        help="Two columns that hold the options' texts, or their lengths in characters.",
+    ),
     "similar_names": click.option(
         "--similar-names",
         type=click.Choice(["merge", "keep"]),
@@ -93,6 +129,7 @@ def response_files(command: Command, *, compared: bool = False) -> Command:
         options = {name: arguments.pop(name) for name in _RESPONSE_OPTIONS}
         if compared and not options["procedure_per_file"]:
             options["procedure_per_file"] = None
+        options["attributes"] = [by] if (by := arguments.get("by")) else []
         return command(responses=read_responses(**options), **arguments)
 
     return _with_options(with_responses, _RESPONSE_OPTIONS)

@@ -47,6 +47,8 @@ IMPORTED_COLUMNS = (
     Column("chosen_side", "text", "left or right, where an item was shown against itself."),
 )
 
+ALL_COLUMNS = (*RESPONSE_COLUMNS, CONTEXT, *IMPORTED_COLUMNS)
+
 # The values of `kind`. Only the first is analysed.
 KINDS = ("comparison", "attention", "practice", "gold")
 

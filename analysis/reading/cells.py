@@ -32,7 +32,11 @@ def spell(value: Any) -> str:
     if isinstance(value, float | np.floating):
         return "" if np.isnan(value) else str(int(value) if value.is_integer() else value)
     if isinstance(value, list | tuple | dict | np.ndarray):
-        return json.dumps(value.tolist() if isinstance(value, np.ndarray) else value, default=str)
+        return json.dumps(
+            value.tolist() if isinstance(value, np.ndarray) else value,
+            default=str,
+            ensure_ascii=False,
+        )
     if isinstance(value, bytes):
         return value.decode(errors="replace")
     return "" if pd.isna(value) else str(value)
@@ -131,6 +135,7 @@ def as_times(table: Table, name: str) -> pd.api.extensions.ExtensionArray:
     times = _parse_times(cells.categories).array.take(cells.codes, allow_fill=True)
     table.note(
         times.isna() & ~rows_where(cells, lambda text: text.casefold() in MISSING_WORDS),
+        "unread_times",
         f"left {name} empty in {{rows}}, where it is not a time or does not tell the day from the "
         "month. No estimate depends on it; write times as 2025-01-31 14:30:00 to keep them.",
     )

@@ -2,18 +2,19 @@
 
 from collections.abc import Sequence
 from pathlib import PurePath
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from analysis.core.columns import RESPONSE_COLUMNS
-from analysis.reading.cells import rename
+from analysis.core.columns import paired_columns, paired_names
+from analysis.core.notes import Note
+from analysis.reading.cells import as_text, rename
 from analysis.reading.grid import Table, check_rows, count
 from analysis.reading.items import ITEM_COLUMNS, check_item_count, share_categories
 from analysis.reading.translate import DEFAULTS
 
 _WHEN_ABSENT = DEFAULTS | {"kind": "comparison", "passed_attention": True}
-_EMPTY_TYPES = {"integer": "Int64", "number": float, "boolean": "boolean", "time": "M8[us, UTC]"}
 
 
 def name_procedures(tables: Sequence[Table], per_file: bool) -> None:
@@ -22,15 +23,18 @@ def name_procedures(tables: Sequence[Table], per_file: bool) -> None:
     if all(unnamed) and not per_file:
         if len(tables) > 1:
             tables[-1].notes.append(
-                f"The {len(tables)} files are pooled as one procedure; --procedure-per-file keeps "
-                "them apart."
+                Note(
+                    "files_pooled",
+                    f"The {len(tables)} files are pooled as one procedure; --procedure-per-file "
+                    "keeps them apart.",
+                )
             )
         return
     labels = file_labels([table.name for table in tables])
     for table, label, lacks_one in zip(tables, labels, unnamed, strict=True):
         if lacks_one or (per_file and table.cells["procedure"].nunique() == 1):
             table.cells["procedure"] = _constant(label, len(table.cells))
-            table.notes.append(f"{table.name}: its rows are the procedure {label!r}.")
+            table.tell("file_procedure", f"its rows are the procedure {label!r}.")
         elif per_file:
             cells = table.cells["procedure"].array
             table.cells["procedure"] = rename(cells, f"{label}/" + cells.categories)
@@ -53,8 +57,11 @@ def separate_participants(tables: Sequence[Table]) -> None:
         cells = table.cells["participant"].array
         table.cells["participant"] = rename(cells, f"{label}/" + cells.categories)
     tables[-1].notes.append(
-        f"Took {count(ids[ids.duplicated()].nunique(), 'participant id')} found in more than one "
-        "file as different people. If they are the same people, give --same-participants."
+        Note(
+            "shared_ids",
+            f"Took {count(ids[ids.duplicated()].nunique(), 'participant id')} found in more than "
+            "one file as different people. If they are the same people, give --same-participants.",
+        )
     )
 
 
@@ -63,28 +70,37 @@ def concatenate(tables: Sequence[Table]) -> pd.DataFrame:
     check_rows("The input", sum(len(table.cells) for table in tables))
     if len(tables) == 1:
         return tables[0].cells.reset_index(drop=True)
-    columns = {}
-    for column in RESPONSE_COLUMNS:
-        if not any(column.name in table.cells for table in tables):
-            continue
-        parts = []
-        for table in tables:
-            size, default = len(table.cells), _WHEN_ABSENT.get(column.name)
-            if column.name in table.cells:
-                parts.append(table.cells[column.name].array)
-            elif column.type == "text":
-                parts.append(_constant(default, size))
-            else:
-                dtype = bool if default is not None else _EMPTY_TYPES[column.type]
-                parts.append(pd.Series(default, range(size), dtype).array)
-        if column.type == "text":
-            columns[column.name] = pd.api.types.union_categoricals(parts, ignore_order=True)
-        else:
-            columns[column.name] = pd.concat(map(pd.Series, parts), ignore_index=True)
-    names = [name for name in ITEM_COLUMNS if name in columns]
-    columns.update(zip(names, share_categories([columns[name] for name in names]), strict=True))
+    labels = file_labels([table.name for table in tables])
+    frames = [
+        table.cells.rename(columns={"file": "file_other"}).assign(
+            file=_constant(label, len(table.cells))
+        )
+        for table, label in zip(tables, labels, strict=True)
+    ]
+    columns = {name: _stack(frames, name) for frame in frames for name in frame}
+    cues = [paired_columns("cue", name) for name in paired_names("cue", columns)]
+    for group in (ITEM_COLUMNS, *cues):
+        names = [name for name in group if name in columns]
+        if isinstance(columns[names[0]], pd.Categorical):
+            columns.update(zip(names, share_categories([columns[n] for n in names]), strict=True))
     check_item_count("The input", columns["left"].categories)
     return pd.DataFrame(columns, copy=False)
+
+
+def _stack(frames: Sequence[pd.DataFrame], name: str) -> Any:
+    """One column of all the files. It is text if any file has text there."""
+    default = _WHEN_ABSENT.get(name)
+    dtype = next(frame[name].dtype for frame in frames if name in frame)
+    if isinstance(dtype, pd.CategoricalDtype):
+        dtype = "str"
+    elif default is None:
+        dtype = {"b": "boolean", "i": "Int64", "u": "Int64"}.get(dtype.kind, dtype)
+    parts = [
+        frame[name] if name in frame else pd.Series(default, frame.index, dtype) for frame in frames
+    ]
+    if any(isinstance(part.dtype, pd.CategoricalDtype) for part in parts):
+        return pd.api.types.union_categoricals(list(map(as_text, parts)), ignore_order=True)
+    return pd.concat(parts, ignore_index=True).array
 
 
 def _constant(text: object, size: int) -> pd.Categorical:

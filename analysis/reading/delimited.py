@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from analysis.core.errors import InputError
+from analysis.core.notes import Note
 from analysis.reading.cells import as_text
 from analysis.reading.grid import (
     ROWS_SEARCHED_FOR_HEADER,
@@ -165,7 +166,9 @@ def _check_last_cell(table: Table) -> None:
         f"{value!r}, which no other row has and could be the start of {longer[0]!r}."
     )
     if longer[0][0].isdigit() and value:  # most numbers are the start of another
-        table.notes.append(f"{doubt} Check that the file is not truncated.")
+        table.notes.append(
+            Note("maybe_truncated", f"{doubt} Check that the file is whole.", "caveat")
+        )
     else:
         raise InputError(
             f"{doubt} If the file is truncated, copy it again; if the row is right, add a line "

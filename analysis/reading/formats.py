@@ -42,9 +42,10 @@ def read_any_format(
     else:
         table = read_delimited(source, header)
     if not encoding and not codecs.lookup(found).name.startswith("utf"):
-        table.notes.append(
-            f"{source.name}: decoded as {found}. If names look garbled, give --encoding (cp932 is "
-            "Shift_JIS, and cp1252 is Western)."
+        table.tell(
+            "encoding",
+            f"decoded as {found}. If names look garbled, give --encoding (cp932 is "
+            "Shift_JIS, and cp1252 is Western).",
         )
     return table
 
@@ -99,8 +100,7 @@ def _read_workbook(source: Source, header: Header, sheet: str | None) -> Table:
     rows = (list(map(spell, row)) for row in sheets[chosen][above:])
     table = table_from_rows(source.name, rows, header, above, names)
     if others := [name for name in used if name != chosen]:
-        table.notes.append(
-            f"{source.name}: read the sheet {chosen!r} and not {listed(others)}; "
-            "--sheet chooses another."
+        table.tell(
+            "sheet", f"read the sheet {chosen!r} and not {listed(others)}; --sheet chooses another."
         )
     return table

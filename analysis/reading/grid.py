@@ -13,6 +13,7 @@ import pandas as pd
 import pyarrow as pa
 
 from analysis.core.errors import InputError, listed
+from analysis.core.notes import Level, Note
 from analysis.core.spreadsheet import unescape_cell
 
 MAX_ROWS = 50_000_000
@@ -28,12 +29,30 @@ class Table:
 
     name: str
     cells: pd.DataFrame
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
     # The format is one that spreadsheets open, so cells may carry `escape_cell`'s apostrophe.
     escaped: bool = False
     delimiter: str | None = None
     # It came from `read_responses`, so what had to be asked of the user has been settled.
     read_before: bool = False
+    # It is a user's DataFrame, whose columns have the types that they were meant to have.
+    typed: bool = False
+    # Every column of the file, loaded or not, and the name under which a column is returned.
+    headings: list[str] = field(default_factory=list)
+    roles: dict[str, str] = field(default_factory=dict)
+    attributes: list[str] = field(default_factory=list)
+
+    def column(self, name: str) -> str:
+        """The header's own spelling of a name that the user gave."""
+        spellings = [other for other in self.headings if keyword(other) == keyword(name)]
+        if not spellings:
+            raise InputError(
+                f"{self.name} has no column {name!r}. Its columns: {listed(self.headings, 40)}."
+            )
+        return name if name in spellings else spellings[0]
+
+    def tell(self, code: str, message: str, level: Level = "info", **about: Any) -> None:
+        self.notes.append(Note(code, f"{self.name}: {message}", level, file=self.name, **about))
 
     def error(self, rows: Any, message: str) -> InputError:
         """An error about the first of the flagged rows."""
@@ -41,16 +60,16 @@ class Table:
         more = f" (and {count(others, 'more row')})" if others else ""
         return InputError(f"{self.name}, row {self.first(rows)}{more}: {message}")
 
-    def note(self, rows: Any, message: str) -> None:
+    def note(self, rows: Any, code: str, message: str) -> None:
         """Count the flagged rows in a note, if there are any. `{rows}` stands for the count."""
         if number := int(np.count_nonzero(rows)):
             where = f"row {self.first(rows)}"
             counted = f"{count(number, 'row')} ({where if number == 1 else 'first: ' + where})"
-            self.notes.append(f"{self.name}: {message.replace('{rows}', counted, 1)}")
+            self.tell(code, message.replace("{rows}", counted, 1), rows=number)
 
-    def drop(self, rows: np.ndarray, message: str) -> None:
+    def drop(self, rows: np.ndarray, code: str, message: str) -> None:
         """The only way in which a row that holds anything is dropped: with a note."""
-        self.note(rows, message)
+        self.note(rows, code, message)
         if rows.any():
             self.cells = self.cells[~rows]
 
@@ -69,6 +88,7 @@ class Header:
     present: bool = True
     names: Sequence[str] | None = None
     recognise: Callable[[Sequence[str]], Collection[str]] = lambda row: ()
+    seen: dict[str, None] = field(default_factory=dict)
 
     def find(self, rows: Sequence[Sequence[str]]) -> tuple[int, list[str]]:
         """The number of rows above the data, and the columns' names."""
@@ -88,6 +108,7 @@ class Header:
         """Which columns to read. Those without a name, such as row labels, are passed over."""
         if len(names) > MAX_COLUMNS:
             raise InputError(f"{name} has more than {MAX_COLUMNS:,} columns, which is the limit.")
+        self.seen.update(dict.fromkeys(filter(None, names)))
         wanted = set(self.recognise(names) or names)
         return [n for n, column in enumerate(names) if column and column in wanted]
 
@@ -132,7 +153,11 @@ def table_from_rows(
     columns = [pa.chunked_array(chunk, pa.string()) for chunk in chunks]
     cells = to_frame(pa.table(columns, names=[names[n] for n in positions]), above + 1)
     table = Table(name, cells, escaped=True)
-    table.note(cells.index.isin(short), "took the cells missing at the end of {rows} as empty.")
+    table.note(
+        cells.index.isin(short),
+        "short_rows",
+        "took the cells missing at the end of {rows} as empty.",
+    )
     return table
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.core.errors import InputError, listed
+from analysis.core.notes import Note
 from analysis.reading.cells import as_text, as_written, per_row, rename
 from analysis.reading.grid import Table
 
@@ -34,9 +35,7 @@ def read_pair(table: Table, left: str, right: str) -> tuple[pd.Categorical, pd.C
     names = written[0].categories.append(written[1].categories).unique()
     stripped = names.str.strip()
     if len(spaced := names[stripped.duplicated(keep=False) & (names != stripped)]):
-        table.notes.append(
-            f"{table.name}: ignored the spaces around item names such as {listed(spaced[:1])}."
-        )
+        table.tell("spaces", f"ignored the spaces around item names such as {listed(spaced[:1])}.")
     shown = share_categories([as_text(pd.Series(side), table.escaped) for side in written])
     check_item_count(table.name, shown[0].categories)
     return shown[0], shown[1]
@@ -100,7 +99,11 @@ def settle_look_alikes(tables: Sequence[Table], choice: str | None) -> None:
     for verb, was_merged in (("Merged", True), ("Kept apart", False)):
         if names := [name for group in groups for name in group if (name in merged) == was_merged]:
             tables[0].notes.append(
-                f"{verb} item names that differ only in case or spacing: {listed(names, 8)}."
+                Note(
+                    "merged_names" if was_merged else "similar_names",
+                    f"{verb} item names that differ only in case or spacing: {listed(names, 8)}.",
+                    items=names,
+                )
             )
 
 

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 
-from analysis.core.columns import RESPONSE_COLUMNS
+from analysis.core.columns import CONTEXT, RESPONSE_COLUMNS
 from analysis.core.errors import InputError, listed
 from analysis.reading.grid import keyword
 
 # Besides the response table's columns: counts per pair, and a row that stands for several.
 COUNT_ROLES = ("left_wins", "right_wins", "ties")
-ROLES = (*(column.name for column in RESPONSE_COLUMNS), *COUNT_ROLES, "count")
+ROLES = (*(column.name for column in RESPONSE_COLUMNS), CONTEXT.name, *COUNT_ROLES, "count")
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ LAYOUTS = (
     Layout(
         "Chatbot Arena or MT-Bench",
         {"left": "model_a", "right": "model_b", "chosen": "winner"},
-        {"task": "question_id", "turn": "turn", "answered_at": "tstamp"},
+        {"turn": "turn", "answered_at": "tstamp"},
         sides=("modela", "modelb"),
     ),
     Layout(
@@ -57,6 +57,8 @@ LAYOUTS = (
         {"left": "Left Choice ID", "right": "Right Choice ID", "chosen": "Winner ID"},
         {
             "participant": "Session ID",
+            # Its prompts are pairs of ideas, and not contexts.
+            "pair": "Prompt ID",
             "valid": "Valid",
             "answer_id": "Vote ID",
             "chosen_text": "Winner Text",
@@ -93,8 +95,9 @@ _OTHER_NAMES = {
         "ASSIGNMENT:worker_id",
     ],
     "emphasized": ["emphasised"],
+    "context": ["prompt_id", "question_id", "prompt", "scene", "query"],
 }
-_OPTIONAL = [column.name for column in RESPONSE_COLUMNS if not column.required]
+_OPTIONAL = [column.name for column in (*RESPONSE_COLUMNS, CONTEXT) if not column.required]
 _OUTCOMES = {"chosen", *COUNT_ROLES}
 
 
@@ -202,8 +205,9 @@ def _closest(header: Sequence[str], named: Mapping[str, str]) -> Match:
                 candidates += [("count", name) for name in ("count", "frequency", "weight")]
         columns = dict(given)
         for role, name in candidates:
-            if role not in settled and keyword(name) in free:
-                columns.setdefault(role, free[keyword(name)])
+            column = free.get(keyword(name))
+            if role not in settled and column and column not in columns.values():
+                columns.setdefault(role, column)
         return Match(layout, columns)
 
     def fit(match: Match) -> tuple[int, int]:

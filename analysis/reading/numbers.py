@@ -38,6 +38,17 @@ class NumberColumn:
         }
         self.possible = [decimal for decimal, unread in self.unread.items() if not unread.any()]
 
+    @property
+    def is_numeric(self) -> bool:
+        """Whether it holds numbers and nothing else. Codes such as 007 are not numbers."""
+        some = not np.isnan(list(self.readings.values())).all()
+        return some and bool(self.possible) and not self.cells.categories.str.match("0[0-9]").any()
+
+    def typed(self, decimal: str | None, usual: str | None) -> np.ndarray:
+        values = self.values(decimal, usual)
+        whole = np.all((values == np.floor(values)) & (np.abs(values) < 2**53))
+        return values.astype(np.int64) if whole else values
+
     def values(self, decimal: str | None, usual: str | None) -> np.ndarray:
         """`decimal` is the user's word; `usual` only settles a column that reads both ways."""
         if decimal is None:

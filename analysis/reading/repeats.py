@@ -6,11 +6,13 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from analysis.core.columns import ALL_COLUMNS
 from analysis.core.errors import InputError
-from analysis.reading.cells import first_value
+from analysis.reading.cells import as_text, first_value
 from analysis.reading.grid import Table, count
 
 _ANSWER = ("left", "right", "emphasized", "chosen")
+_KNOWN = {column.name for column in ALL_COLUMNS}
 # Two unnamed judges could agree on fewer answers than this by chance.
 FEWEST_FOR_A_COPY = 30
 
@@ -36,16 +38,26 @@ def drop_repeated_answers(table: Table) -> None:
             "if two people share the id, rename one; if trial is not the position in a person's "
             "sequence, have it ignored with --column trial=",
         )
-    table.drop(repeated, "left out {rows} giving an earlier row's answer a second time.")
+    table.drop(
+        repeated,
+        "repeated_answers",
+        "left out {rows} giving an earlier row's answer a second time.",
+    )
 
 
 def note_identical_rows(table: Table) -> None:
     """With nothing to tell a second answer from a second copy, both are kept."""
-    telling = [name for name in ("participant", "task") if name in table.cells]
+    telling = [name for name in ("participant", "task", "context") if name in table.cells]
     if telling and not _identity(table.cells) and not table.read_before:
+        question = [name for name in table.cells if name != "chosen"]
+        identical = _repeats(table.cells, [*question, "chosen"])
+        # Where a repeated question also gets another answer, the design repeats questions.
+        if not identical.any() or (_repeats(table.cells, question) & ~identical).any():
+            return
         known = table.cells[telling[0]].notna().to_numpy()
         table.note(
-            _repeats(table.cells, list(table.cells.columns)) & known,
+            identical & known,
+            "identical_rows",
             f"kept {{rows}} with the same {', '.join(telling)}, display and answer as an "
             "earlier row. If those are copies, delete them.",
         )
@@ -63,7 +75,7 @@ def refuse_overlap(tables: Sequence[Table]) -> None:
 
 def _shared_answers(earlier: pd.DataFrame, later: pd.DataFrame) -> int:
     """Different people may share an id and agree by chance, but not in every answer."""
-    common = [name for name in earlier if name in later]
+    common = [name for name in earlier if name in later and name in _KNOWN]
     key = _identity(earlier[common].iloc[:0])
     if key:
         first = earlier[earlier["participant"].isin(later["participant"].array.categories)]
@@ -114,6 +126,8 @@ def _repeats(cells: pd.DataFrame, names: Sequence[str]) -> np.ndarray:
     key, size = np.zeros(len(cells), np.int64), 1
     for name in names:
         column = cells[name].array
+        if cells[name].dtype == object:
+            column = as_text(cells[name])
         codes, values = (
             (column.codes, column.categories)
             if isinstance(column, pd.Categorical)

@@ -59,7 +59,11 @@ def read_sides(
             "If the file has other words for the winning side, give --winner-words LEFT,RIGHT,TIE.",
         )
     if words is None and sides is by_id:
-        table.note(respelt, f"ignored the case, spacing or final .0 of {name} in {{rows}}.")
+        table.note(
+            respelt,
+            "respelt_choice",
+            f"ignored the case, spacing or final .0 of {name} in {{rows}}.",
+        )
     return sides
 
 

@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 
 from analysis.core.errors import InputError, listed
+from analysis.core.notes import distinct
 from analysis.reading.cells import as_text, per_row
 from analysis.reading.formats import read_any_format
 from analysis.reading.grid import Header, Table, count, keyword
 from analysis.reading.numbers import NumberColumn, usual_decimal
+from analysis.reading.provenance import fingerprint
 from analysis.reading.sources import Source
 
 
@@ -49,7 +51,10 @@ def read_table(
         "sources": [{"name": source.name, "sha256": source.sha256()}],
         "delimiter": table.delimiter,
     }
-    return type_numbers(frame, decimal) if numbers else frame
+    if numbers:
+        frame = type_numbers(frame, decimal)
+    frame.attrs["fingerprint"] = fingerprint(frame)
+    return frame
 
 
 def type_numbers(frame: pd.DataFrame, decimal: str | None = None) -> pd.DataFrame:
@@ -68,23 +73,25 @@ def type_numbers(frame: pd.DataFrame, decimal: str | None = None) -> pd.DataFram
         if read.any() and not unread.any():
             numeric[name] = column
         elif read.sum() > 20 * unread.sum():
-            table.note(unread, f"kept {name} as text, since it is not a number in {{rows}}.")
+            table.note(
+                unread, "not_numbers", f"kept {name} as text, since it is not a number in {{rows}}."
+            )
     usual = usual_decimal(numeric.values())
     typed = frame.copy(deep=False)
     for name, column in numeric.items():
-        values = column.values(decimal, usual)
-        whole = np.all((values == np.floor(values)) & (np.abs(values) < 2**53))
-        typed[name] = values.astype(np.int64) if whole else values
+        typed[name] = column.typed(decimal, usual)
     typed.attrs["notes"] = table.notes
     return typed
 
 
 def load_table(source: Source, header: Header, encoding: str | None, sheet: str | None) -> Table:
+    header.seen.clear()
     table = read_any_format(source, header, encoding, sheet)
+    table.headings = list(header.seen)
     drop_empty_rows(table)
     if len(table.cells.columns) > 1 and header.present:
         repeats = _rows_matching(table.cells, lambda name, text: keyword(text) == keyword(name))
-        table.drop(repeats, "skipped {rows} where the header is repeated.")
+        table.drop(repeats, "repeated_header", "skipped {rows} where the header is repeated.")
     return table
 
 
@@ -97,9 +104,13 @@ def table_from_frame(frame: pd.DataFrame) -> Table:
     return Table(
         sources[0]["name"] if len(sources) == 1 and "delimiter" in frame.attrs else "The table",
         frame.rename(columns=str),
-        list(frame.attrs.get("notes", [])),
+        distinct(frame.attrs.get("notes", [])),
         delimiter=frame.attrs.get("delimiter"),
         read_before=frame.attrs.get("read", False),
+        typed="delimiter" not in frame.attrs,
+        headings=list(map(str, frame.columns)),
+        roles=dict(frame.attrs.get("roles", {})),
+        attributes=list(frame.attrs.get("attributes", ())),
     )
 
 
@@ -116,7 +127,7 @@ def drop_empty_rows(table: Table) -> None:
     empty = _rows_matching(table.cells, lambda name, text: not text)
     if empty.any():
         table.cells = table.cells[~empty]
-        table.notes.append(f"{table.name}: skipped {count(int(empty.sum()), 'empty row')}.")
+        table.tell("empty_rows", f"skipped {count(int(empty.sum()), 'empty row')}.")
 
 
 def _rows_matching(cells: pd.DataFrame, test: Callable[[str, str], bool]) -> np.ndarray:

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.core.columns import RESPONSE_COLUMNS
+from analysis.core.columns import ALL_COLUMNS, CONTEXT, KINDS, RESPONSE_COLUMNS
 from analysis.core.errors import InputError
 from analysis.reading import sides
+from analysis.reading.attributes import read_attributes
 from analysis.reading.cells import (
     as_text,
     as_times,
@@ -22,34 +23,36 @@ from analysis.reading.cells import (
 )
 from analysis.reading.grid import Table, check_rows, keyword
 from analysis.reading.items import idea_labels, look_alikes, read_pair
-from analysis.reading.layouts import COUNT_ROLES, OWN, Match, match_layout
+from analysis.reading.layouts import COUNT_ROLES, ROLES, Match, match_layout
 from analysis.reading.numbers import as_numbers, as_whole_numbers
+from analysis.reading.paired import find_paired, note_unused_pairs, read_paired
 from analysis.reading.repeats import drop_repeated_answers, note_identical_rows
+from analysis.reading.request import Request
 
 # What a column means when it is absent, and so what its empty cells mean.
 DEFAULTS = {"tie": False, "completed": True, "simulated": False}
-KINDS = ("attention", "comparison")
 PROCEDURES = ("random", "fixed", "bandwagon")
 
 
-def translate(
-    table: Table, named: Mapping[str, str], winner_words: Sequence[str] | None, decimal: str | None
-) -> Table:
-    match = match_layout(table.name, list(table.cells.columns), named)
+def translate(table: Table, request: Request) -> Table:
+    named, winner_words, decimal = request.named, request.winner_words, request.decimal
+    # What an earlier reading returned as an attribute gets a role only if the user gives it one.
+    settled = set(table.attributes) - set(named.values())
+    match = match_layout(table.name, [name for name in table.cells if name not in settled], named)
     columns = match.columns
     if "count" in columns and "count" not in named:
         _refuse_unexplained_counts(table, columns.pop("count"))
     if description := match.describe(named):
-        table.notes.append(f"{table.name}: {description}")
+        table.tell("layout", description)
     if "valid" in columns:
         invalid = ~as_truth(table, columns["valid"]).to_numpy(bool, na_value=True)
-        table.drop(invalid, f"left out {{rows}} marked false under {columns['valid']}.")
+        table.drop(invalid, "invalid", f"left out {{rows}} marked false under {columns['valid']}.")
     if table.cells.empty:
         raise InputError(f"{table.name} has a header but no answers. Check the file.")
 
     values = _context(table, match, decimal)
     left, right = read_pair(table, columns["left"], columns["right"])
-    compared = np.asarray(values["kind"] != "attention") if "kind" in values else left.codes > -2
+    compared = np.asarray(values["kind"] == "comparison") if "kind" in values else left.codes > -2
     for role, shown in (("left", left), ("right", right)):
         if (empty := (shown.codes < 0) & compared).any():
             remedy = "Fill in the item, or delete the row if it holds no answer."
@@ -72,6 +75,16 @@ def translate(
         for role in ("answer_id", "task", "turn")
         if role in columns
     }
+    pairs = find_paired(table.headings, request)
+    values |= read_paired(table, pairs, decimal)
+    used = {name for role, name in columns.items() if role in ROLES}
+    used |= {table.column(name) for pair in pairs for name in pair.columns}
+    if not table.read_before:
+        note_unused_pairs(table, {*used, *columns.values()}, columns["left"])
+    table.roles |= {name: role for role, name in columns.items() if role in ROLES and name != role}
+    attributes = read_attributes(table, used, request.attributes, decimal)
+    table.attributes = list(attributes)
+    values |= {f"attribute {name}": column for name, column in attributes.items()}
     cells = values | pointers | identifiers | {"left": left, "right": right, "compared": compared}
     answers = replace(table, cells=pd.DataFrame(cells, index=table.cells.index, copy=False))
     counted = bool(columns.keys() & {*COUNT_ROLES, "count"})
@@ -99,7 +112,7 @@ def _refuse_unexplained_counts(table: Table, name: str) -> None:
 def _context(table: Table, match: Match, decimal: str | None) -> dict[str, Any]:
     """Every column that does not name an item."""
     values: dict[str, Any] = {}
-    for column in RESPONSE_COLUMNS:
+    for column in (*RESPONSE_COLUMNS, CONTEXT):
         role, name = column.name, match.columns.get(column.name)
         if name is None or column.required or role == "emphasized":
             continue
@@ -118,23 +131,13 @@ def _context(table: Table, match: Match, decimal: str | None) -> dict[str, Any]:
         values["response_ms"] = 1000 * as_numbers(table, match.columns["response_s"], decimal)
     if "kind" in values:
         values["kind"] = _kinds(table, match.columns["kind"], values["kind"])
-    for role in ("participant", "procedure"):
+    for role in ("participant", "procedure", "context"):
         if role in values and values[role].isna().all():
             del values[role]
     if "procedure" in values:
         values["procedure"] = _procedures(table, match.columns["procedure"], values["procedure"])
     if "arm" in values:
         values["arm"] = _one_spelling(table, values["arm"])
-    if (
-        "participant" in values
-        and match.layout is not OWN
-        and len(values["participant"].categories) == 1
-    ):
-        table.notes.append(
-            f"{table.name}: every row has the same {match.columns['participant']}, so the "
-            "intervals describe that one judge, with rows taken as independent."
-        )
-        del values["participant"]
     return values
 
 
@@ -143,7 +146,9 @@ def _flags(table: Table, role: str, name: str) -> Any:
         return table.cells[name].to_numpy()
     flags = as_truth(table, name)
     if role == "completed":
-        table.note(flags.isna(), f"took {name} as true in {{rows}} where it is empty.")
+        table.note(
+            flags.isna(), "empty_cells", f"took {name} as true in {{rows}} where it is empty."
+        )
     return flags.to_numpy(bool, na_value=DEFAULTS[role]) if role in DEFAULTS else flags
 
 
@@ -156,8 +161,8 @@ def _kinds(table: Table, name: str, cells: pd.Categorical) -> pd.Categorical:
     if (unknown := kinds < 0).any():
         raise table.error(
             unknown,
-            f"{name} is {first_value(cells, unknown)}. Write comparison or attention; if the "
-            "column means something else, have it ignored with --column kind=",
+            f"{name} is {first_value(cells, unknown)}. Write comparison, attention, practice or "
+            "gold; if the column means something else, have it ignored with --column kind=",
         )
     return pd.Categorical.from_codes(kinds, pd.Index(KINDS, dtype="str"), validate=False)
 
@@ -173,7 +178,8 @@ def _procedures(table: Table, name: str, cells: pd.Categorical) -> pd.Categorica
 
 def _one_spelling(table: Table, cells: pd.Categorical) -> pd.Categorical:
     groups = look_alikes(cells.categories)
-    table.notes += [f"{table.name}: took {group[0]!r} as {group[-1]!r}." for group in groups]
+    for group in groups:
+        table.tell("merged_names", f"took {group[0]!r} as {group[-1]!r}.")
     usual = {name: group[-1] for group in groups for name in group}
     return rename(cells, pd.Index([usual.get(name, name) for name in cells.categories], "str"))
 
@@ -207,7 +213,11 @@ def _expand_counts(table: Table, columns: Mapping[str, str], cells: pd.DataFrame
     for role in (*COUNT_ROLES, "count"):
         if role in columns:
             numbers = as_whole_numbers(table, columns[role])
-            table.note(numbers.isna(), f"took {columns[role]} as 0 in {{rows}} where it is empty.")
+            table.note(
+                numbers.isna(),
+                "empty_cells",
+                f"took {columns[role]} as 0 in {{rows}} where it is empty.",
+            )
             counts[role] = numbers.to_numpy(float, na_value=0)
     weight = counts.pop("count", np.ones(len(cells)))
     times = np.column_stack(list(counts.values()) or [np.ones(len(cells))]) * weight[:, None]
@@ -216,7 +226,7 @@ def _expand_counts(table: Table, columns: Mapping[str, str], cells: pd.DataFrame
         np.repeat(np.arange(times.size), times.ravel().astype(int)), times.shape[1]
     )
     expanded = cells.drop(columns="trial", errors="ignore").iloc[rows]
-    table.notes.append(f"{table.name}: {len(cells):,} rows of counts hold {len(rows):,} answers.")
+    table.tell("counts", f"{len(cells):,} rows of counts hold {len(rows):,} answers.")
     # COUNT_ROLES is in the order of LEFT, RIGHT and TIE.
     return expanded.assign(chosen=outcomes.astype(np.int8)) if counts else expanded
 
@@ -226,9 +236,12 @@ def _drop_unusable(answers: Table) -> None:
     left, right = cells["left"].array, cells["right"].array
     if (same := (left.codes == right.codes) & cells["compared"].to_numpy()).any():
         item = first_value(left, same)
-        answers.drop(same, f"left out {{rows}} with an item against itself, such as {item}.")
+        answers.drop(
+            same, "self_pairs", f"left out {{rows}} with an item against itself, such as {item}."
+        )
     answers.drop(
         (answers.cells["chosen"].to_numpy() == sides.EMPTY) & answers.cells["compared"].to_numpy(),
+        "no_answer",
         "left out {rows} with no answer. If those are ties, mark them true in a column called tie.",
     )
 
@@ -246,4 +259,6 @@ def _name_items(cells: pd.DataFrame) -> pd.DataFrame:
     if tied.any():
         named["tie"] = tied
     cells = cells.assign(**named)
-    return cells[[column.name for column in RESPONSE_COLUMNS if column.name in cells]]
+    own = [column.name for column in ALL_COLUMNS if column.name in cells]
+    others = [name for name in cells if name.startswith(("cue_", "covariate_", "attribute "))]
+    return cells[own + others].rename(columns=lambda name: name.removeprefix("attribute "))

@@ -81,10 +81,10 @@ def test_arena_winner_as_three_indicator_columns(read, cells):
     ]
 
 
-def test_a_single_judge_is_not_a_sample_of_one(read):
+def test_a_single_judge_keeps_their_name(read):
     responses = read("model_a,model_b,winner,judge\nx,y,model_a,gpt\ny,x,model_a,gpt\n")
-    assert "participant" not in responses
-    assert "that one judge" in " ".join(responses.attrs["notes"])
+    assert responses.participant.tolist() == ["gpt", "gpt"]
+    assert responses.attrs["roles"]["judge"] == "participant"
 
 
 def test_all_our_ideas_honours_valid_and_labels_ideas_by_their_text(read, cells):

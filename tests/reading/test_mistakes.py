@@ -23,7 +23,7 @@ TRIALS = "participant,trial,left,right,chosen\np,1,x,y,x\n"
         ("left,right,chosen,emphasized\nx,y,x,z\n", "row 2: emphasized is 'z'"),
         ("left,right,chosen,tie\nx,y,x,true\n", "row 2: tie is true, yet chosen is 'x'"),
         ("left,right,chosen,completed\nx,y,x,partly\n", "row 2: completed is 'partly'"),
-        ("left,right,chosen,kind\nx,y,x,practice\n", "row 2: kind is 'practice'"),
+        ("left,right,chosen,kind\nx,y,x,warmup\n", "row 2: kind is 'warmup'"),
         ("left,right,chosen,procedure\nx,y,x,a\nx,y,x,\n", "row 3: procedure is empty"),
         ("left,right,chosen,trial\nx,y,x,1.5\n", "row 2: trial is '1.5'"),
         ('left,right,chosen,response_ms\nx,y,x,"1,234"\n', "'1,234'.*--decimal"),
