@@ -1,12 +1,21 @@
 """Fairness-aware classifiers for scikit-learn, and the measures to judge them by."""
 
 from analysis.learners.adult import load_adult
+from analysis.learners.base import Learner
 from analysis.learners.discretizer import CaldersVerwerDiscretizer
-from analysis.learners.logistic import LogisticBaseline, PrejudiceRemover, UnfairnessHater
+from analysis.learners.intervals import fairness_intervals
+from analysis.learners.logistic import (
+    LogisticBaseline,
+    LogisticLearner,
+    PrejudiceRemover,
+    UnfairnessHater,
+)
 from analysis.learners.metrics import (
     accuracy,
     cv_score,
+    equalized_odds,
     fairness_metrics,
+    group_rates,
     nmi,
     normalized_prejudice_index,
     pi_over_mi,
@@ -20,7 +29,9 @@ from analysis.learners.scorers import fairness_scorer
 
 __all__ = [
     "CaldersVerwerDiscretizer",
+    "Learner",
     "LogisticBaseline",
+    "LogisticLearner",
     "NaiveBayesBaseline",
     "PairDesign",
     "PrejudiceRemover",
@@ -28,8 +39,11 @@ __all__ = [
     "UnfairnessHater",
     "accuracy",
     "cv_score",
+    "equalized_odds",
+    "fairness_intervals",
     "fairness_metrics",
     "fairness_scorer",
+    "group_rates",
     "load_adult",
     "nmi",
     "normalized_prejudice_index",

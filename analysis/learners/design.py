@@ -17,8 +17,8 @@ def design_matrix(
 ) -> Matrix:
     """Columns for the numbers, each (codes, levels) category, the groups and the intercept.
 
-    A code of -1 has no column. Two groups share one indicator and more get one each. Beside an
-    unpenalised intercept, neither coding favours a group.
+    A code of -1 has no column. One group has no indicator, two share one, and more get one each.
+    Beside an unpenalised intercept, neither coding favours a group.
     """
     rows = len(group)
     categories = [*categories, (group, groups) if groups > 2 else (group - 1, groups - 1)]

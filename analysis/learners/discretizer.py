@@ -6,19 +6,11 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from analysis.core.errors import InputError
-from analysis.learners.features import (
-    Features,
-    Schema,
-    Sensitive,
-    Table,
-    checked_table,
-    column,
-    column_names,
-    locate,
-)
+from analysis.learners.features import Features, Schema, Table, as_table, column, column_names
+from analysis.learners.sensitive import Sensitive, locate
 
 POOLED = "(rare)"
 MAX_NUMERIC_LEVELS = 20
@@ -47,19 +39,30 @@ class CaldersVerwerDiscretizer(OneToOneFeatureMixin, TransformerMixin, BaseEstim
     """Cut numeric columns at their quartiles, and pool levels of at most `rare` rows.
 
     A DataFrame comes back as a DataFrame of categories, and an array as level numbers. Missing
-    values stay missing. An unseen level joins the pool, or is missing if nothing was pooled. The
-    `sensitive` column, by name or position, is left as it is, so that no group is merged away.
+    values stay missing. An unseen level joins the pool, or is missing if nothing was pooled.
+
+    Parameters
+    ----------
+    rare : int, default=50
+        Levels with at most this many rows are pooled into one.
+    sensitive : str, int or a list of them, optional
+        Columns to leave as they are, by name or position, so that no group is merged away.
+
+    Attributes
+    ----------
+    cuts_ : list of arrays
+        Where each numeric column is cut.
     """
 
-    def __init__(self, *, rare: int = 50, sensitive: Sensitive = None) -> None:
+    def __init__(self, *, rare: int = 50, sensitive: Sensitive | None = None) -> None:
         self.rare = rare
         self.sensitive = sensitive
 
     def fit(self, X: Any, y: Any = None) -> Self:
         table = self._dense_table(X, reset=True)
         names = column_names(table)
-        self._position = None if self.sensitive is None else locate(names, self.sensitive)
-        self._schema, features = Schema.learn(table, skip=self._position)
+        self._positions = [] if self.sensitive is None else locate(names, self.sensitive)
+        self._schema, features = Schema.learn(table, skip=self._positions)
         self.cuts_ = [quartile_cuts(*tally(values)) for values in features.numbers.T]
         self._common = [np.bincount(codes + 1)[1:] > self.rare for codes in features.codes]
         return self
@@ -70,8 +73,7 @@ class CaldersVerwerDiscretizer(OneToOneFeatureMixin, TransformerMixin, BaseEstim
         columns = self._categories(table, self._schema.read(table))
         if not isinstance(X, pd.DataFrame):
             columns = {at: np.where(c.codes < 0, np.nan, c.codes) for at, c in columns.items()}
-        if self._position is not None:
-            columns[self._position] = pd.Series(column(table, self._position)).array
+        columns |= {at: pd.Series(column(table, at)).array for at in self._positions}
         frame = pd.DataFrame(dict(sorted(columns.items())))
         if not isinstance(X, pd.DataFrame):
             return frame.to_numpy()
@@ -83,7 +85,8 @@ class CaldersVerwerDiscretizer(OneToOneFeatureMixin, TransformerMixin, BaseEstim
         return tags
 
     def _dense_table(self, X: Any, reset: bool) -> Table:
-        table = checked_table(self, X, reset=reset)
+        table = as_table(X)
+        validate_data(self, table, reset=reset, skip_check_array=True)
         if not isinstance(table, pd.DataFrame | np.ndarray):
             raise InputError("The discretiser does not take sparse input. Pass X.toarray().")
         return table

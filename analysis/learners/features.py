@@ -1,20 +1,17 @@
-"""Any X as numeric columns, categorical columns and a sensitive column."""
+"""Any X as numeric columns and categorical columns."""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_array, validate_data
+from sklearn.utils.validation import check_array
 
-from analysis.core.errors import InputError, listed
+from analysis.core.errors import InputError
 
 Table: TypeAlias = pd.DataFrame | np.ndarray | sparse.csc_array
-Sensitive = str | int | None
 
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean"}
 _TIMES = {"datetime64", "datetime", "date", "timedelta64", "timedelta", "period", "time"}
@@ -43,13 +40,6 @@ def as_table(X: Any) -> Table:
     return frame
 
 
-def checked_table(estimator: BaseEstimator, X: Any, *, reset: bool) -> Table:
-    """`as_table`, recording X's width and names on the estimator or checking them against it."""
-    table = as_table(X)
-    validate_data(estimator, table, reset=reset, skip_check_array=True)
-    return table
-
-
 def column_names(table: Table) -> list[Hashable]:
     return list(table.columns if isinstance(table, pd.DataFrame) else range(table.shape[1]))
 
@@ -60,36 +50,6 @@ def column(table: Table, position: int) -> Any:
     if isinstance(table, np.ndarray):
         return table[:, position]
     return table[:, [position]].toarray().ravel()
-
-
-def locate(names: Sequence[Hashable], sensitive: str | int) -> int:
-    """The position of the sensitive column, given by name or position."""
-    if isinstance(sensitive, Integral) and not isinstance(sensitive, bool):
-        if sensitive in names and names.index(sensitive) != sensitive:
-            raise InputError(
-                f"sensitive={sensitive} could be a position, or the name of the column at "
-                f"{names.index(sensitive)}. Name the columns with text: X.rename(columns=str)."
-            )
-        if -len(names) <= int(sensitive) < len(names):
-            return int(sensitive) % len(names)
-        raise InputError(f"sensitive={sensitive} is outside X, which has {len(names)} columns.")
-    if not isinstance(sensitive, str):
-        raise InputError(
-            f"sensitive must be the name or position of one column of X, not {sensitive!r}. "
-            "To protect several features, join them into one column."
-        )
-    if sensitive in names:
-        return names.index(sensitive)
-    # A ColumnTransformer hands "sex" on as "remainder__sex".
-    prefixed = [at for at, name in enumerate(names) if str(name).endswith(f"__{sensitive}")]
-    if len(prefixed) == 1:
-        return prefixed[0]
-    if not any(isinstance(name, str) for name in names):
-        raise InputError(
-            f"X has no column names, so {sensitive!r} cannot be found. Give its position, or pass "
-            "a DataFrame (in a Pipeline, call set_output(transform='pandas'))."
-        )
-    raise InputError(f"X has no column {sensitive!r}. Its columns are {listed(names)}.")
 
 
 def factorize(values: Any) -> tuple[np.ndarray, list[Any]]:
@@ -141,12 +101,12 @@ class Schema:
     levels: dict[int, list[Any]]
 
     @classmethod
-    def learn(cls, table: Table, skip: int | None) -> tuple["Schema", Features]:
-        """The schema of every column but `skip`, and the table read by it."""
+    def learn(cls, table: Table, skip: Sequence[int]) -> tuple["Schema", Features]:
+        """The schema of every column but those in `skip`, and the table read by it."""
         names = column_names(table)
         numeric, levels, codes = [], {}, []
         for position, name in enumerate(names):
-            if position == skip:
+            if position in skip:
                 continue
             if not isinstance(table, pd.DataFrame) or _is_numeric(column(table, position), name):
                 numeric.append(position)

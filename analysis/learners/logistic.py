@@ -5,17 +5,19 @@ from collections.abc import Callable
 from numbers import Integral, Real
 
 import numpy as np
-from scipy import optimize
+from scipy import optimize, sparse
 from scipy.special import expit
 from sklearn.exceptions import ConvergenceWarning
 
 from analysis.core.errors import InputError, listed
 from analysis.learners.base import Learner
 from analysis.learners.design import design_matrix
-from analysis.learners.features import Features, Sensitive
+from analysis.learners.features import Features
 from analysis.learners.objective import LogLoss, Matrix, Objective, Sample, Scores, Term
 from analysis.learners.parity import parity_thresholds
 from analysis.learners.penalties import MeanFeatureInformation, MutualInformation, Unfairness
+from analysis.learners.sensitive import Sensitive
+from analysis.learners.shapes import Shapes
 from analysis.learners.solver import minimise
 
 _PREJUDICE: dict[str, Callable[[Sample], Term]] = {
@@ -26,6 +28,29 @@ _LARGEST_VALUE = 1e100
 
 
 class LogisticLearner(Learner):
+    """A learner that minimises -log-likelihood + η·R + (λ/2)·‖w‖², summed over rows.
+
+    It has these parameters and attributes beside those of `Learner`.
+
+    Parameters
+    ----------
+    l2 : float, default=1
+        The ridge penalty λ; scikit-learn's C is 1/λ.
+    fit_intercept : bool, default=True
+        Add an unpenalised intercept. Without one, it matters which group sorts first.
+    max_iter : int, default=1000
+        Stop with a ConvergenceWarning after this many steps.
+
+    Attributes
+    ----------
+    coef_, coef_names_, intercept_ : arrays
+        The weights, in X's order and units, what each belongs to, and the intercept.
+    thresholds_ : array
+        What is taken off each group's log-odds. It is zero except under `parity=True`.
+    n_iter_, converged_ : int, bool
+        The steps taken, and whether they reached the optimum.
+    """
+
     eta: float
     l2: float
     fit_intercept: bool
@@ -35,6 +60,7 @@ class LogisticLearner(Learner):
         return None
 
     def _check_parameters(self) -> None:
+        super()._check_parameters()
         if not (isinstance(self.eta, Real) and 0 <= self.eta < np.inf):
             raise InputError(f"eta must be a finite number of at least 0, not {self.eta!r}.")
         if not (isinstance(self.l2, Real) and 0 < self.l2 < np.inf):
@@ -44,12 +70,15 @@ class LogisticLearner(Learner):
 
     def _fit(self, features: Features, sample: Sample) -> None:
         self._refuse_gaps(features)
-        numbers, centre = features.numbers, np.zeros(features.numbers.shape[1])
-        if self.fit_intercept and isinstance(numbers, np.ndarray):
+        numeric = [self._schema.names[at] for at in self._schema.numeric]
+        self._shapes = Shapes()
+        if self.nonlinear:
+            self._shapes = Shapes.learn(features.numbers, numeric, sample)
+        centre = np.zeros(len(numeric))
+        if self.fit_intercept and isinstance(features.numbers, np.ndarray):
             # A column far from zero, such as a timestamp, is all but a copy of the intercept.
-            centre = sample.weight @ numbers / sample.weight.sum()
-            numbers -= centre
-        design = self._design(features, sample.group, self.fit_intercept)
+            centre = sample.weight @ features.numbers / sample.weight.sum()
+        design = self._design(features, sample.group, self.fit_intercept, centre)
         weights = self.solve(design, sample)
         scores = design @ weights
         loss, _ = LogLoss(sample.y, sample.weight).evaluate(Scores(scores))
@@ -93,19 +122,36 @@ class LogisticLearner(Learner):
         scores = self._design(features, group, intercept=False) @ self._weights
         return scores + self.intercept_[0] - self.thresholds_[group]
 
-    def _design(self, features: Features, group: np.ndarray, intercept: bool) -> Matrix:
+    def _design(
+        self,
+        features: Features,
+        group: np.ndarray,
+        intercept: bool,
+        centre: np.ndarray | None = None,
+    ) -> Matrix:
+        numbers = features.numbers
+        curves, steps = self._shapes.expand(numbers)
+        if centre is not None and centre.any():
+            numbers -= centre
+        if curves:
+            numbers = sparse.hstack([sparse.csr_array(numbers), *curves], format="csr")
         sizes = map(len, self._schema.levels.values())
-        categories = list(zip(features.codes, sizes, strict=True))
-        return design_matrix(features.numbers, categories, group, len(self.groups_), intercept)
+        categories = [*steps, *zip(features.codes, sizes, strict=True)]
+        groups = len(self.groups_) if self._decides_by_group else 1
+        return design_matrix(numbers, categories, group, groups, intercept)
 
     def _design_columns(self) -> tuple[list[int], list[str]]:
         """For each weight, the column of X that it belongs to, and a name."""
-        names, levels = self._schema.names, dict(self._schema.levels)
-        if self._position is not None:
-            groups = self.groups_.tolist()
-            levels[self._position] = groups if len(groups) > 2 else groups[1:]
-        columns = [(at, str(names[at])) for at in self._schema.numeric]
+        names, numeric, levels = self._schema.names, self._schema.numeric, self._schema.levels
+        columns = [(at, str(names[at])) for at in numeric]
+        columns += [(numeric[index], name) for index, name in self._shapes.columns()]
         columns += [(at, f"{names[at]}={level}") for at in levels for level in levels[at]]
+        if self._decides_by_group:
+            for group in self.groups_[0 if len(self.groups_) > 2 else 1 :]:
+                values = group if len(self._positions) > 1 else [group]
+                parts = zip(self._positions, values, strict=True)
+                name = " & ".join(f"{names[at]}={value}" for at, value in parts)
+                columns.append((self._positions[0], name))
         return [at for at, _ in columns], [name for _, name in columns]
 
     def _refuse_gaps(self, features: Features) -> None:
@@ -120,9 +166,15 @@ class LogisticLearner(Learner):
 
 
 class LogisticBaseline(LogisticLearner):
-    """The paper's LR, or with `drop_sensitive=True` its LRns: no fairness penalty.
+    """Logistic regression with no fairness penalty: the LR of Kamishima and Akaho.
 
-    The other parameters and the attributes are those of `PrejudiceRemover`.
+    `Learner` and `LogisticLearner` describe the other parameters and the attributes.
+
+    Parameters
+    ----------
+    drop_sensitive : bool, default=False
+        Never read the sensitive columns, which gives their LRns. With no penalty to use the groups
+        in, `blind=True` does the same.
     """
 
     eta = 0.0
@@ -131,13 +183,17 @@ class LogisticBaseline(LogisticLearner):
     def __init__(
         self,
         *,
-        sensitive: Sensitive = None,
+        sensitive: Sensitive | None = None,
+        blind: bool = False,
+        nonlinear: bool = False,
         drop_sensitive: bool = False,
         l2: float = 1.0,
         fit_intercept: bool = True,
         max_iter: int = 1000,
     ) -> None:
         self.sensitive = sensitive
+        self.blind = blind
+        self.nonlinear = nonlinear
         self.drop_sensitive = drop_sensitive
         self.l2 = l2
         self.fit_intercept = fit_intercept
@@ -145,44 +201,33 @@ class LogisticBaseline(LogisticLearner):
 
     @property
     def _ignores_groups(self) -> bool:
-        return self.drop_sensitive or super()._ignores_groups
+        return self.drop_sensitive or self.blind or super()._ignores_groups
 
 
 class PrejudiceRemover(LogisticLearner):
     """Logistic regression that pays for the information its predictions carry about a group.
 
     Equation 7 of Kamishima and Akaho, *Fairness-Aware Learning: A Regularization Approach*.
+    `Learner` and `LogisticLearner` describe the other parameters and the attributes.
 
     Parameters
     ----------
     eta : float, default=30
         The price η of prejudice. 0 is plain logistic regression.
-    sensitive : str or int
-        The column of X that holds the groups, by name or position.
     parity : bool, default=False
-        Also move each group's threshold until all have the same rate of positive decisions.
+        Also move each group's threshold until all have the same rate of positive decisions. This
+        needs each person's group, so it cannot be `blind`.
     penalty : {"mutual_information", "equation6"}, default="mutual_information"
         The true mutual information, or the paper's approximation, which breaks down as η grows.
-    l2 : float, default=1
-        The ridge penalty λ; scikit-learn's C is 1/λ.
-    fit_intercept : bool, default=True
-        Add an unpenalised intercept. Without one, it matters which group sorts first.
-    max_iter : int, default=1000
-        Stop with a ConvergenceWarning after this many steps.
-
-    Attributes
-    ----------
-    classes_, groups_ : the two labels and the groups, sorted.
-    coef_, coef_names_, intercept_ : the weights, in X's order and units, and what each belongs to.
-    thresholds_ : what is taken off each group's log-odds; zero unless `parity`.
-    n_iter_, converged_ : the steps taken, and whether they reached the optimum.
     """
 
     def __init__(
         self,
         eta: float = 30.0,
         *,
-        sensitive: Sensitive = None,
+        sensitive: Sensitive | None = None,
+        blind: bool = False,
+        nonlinear: bool = False,
         parity: bool = False,
         penalty: str = "mutual_information",
         l2: float = 1.0,
@@ -191,6 +236,8 @@ class PrejudiceRemover(LogisticLearner):
     ) -> None:
         self.eta = eta
         self.sensitive = sensitive
+        self.blind = blind
+        self.nonlinear = nonlinear
         self.parity = parity
         self.penalty = penalty
         self.l2 = l2
@@ -201,6 +248,11 @@ class PrejudiceRemover(LogisticLearner):
         super()._check_parameters()
         if self.penalty not in list(_PREJUDICE):
             raise InputError(f"penalty must be one of {listed([*_PREJUDICE])}: {self.penalty!r}.")
+        if self.parity and self.blind:
+            raise InputError(
+                "parity=True cannot be blind: it gives each group a threshold of its own. With "
+                "blind=True, leave parity out and choose eta to close the gap."
+            )
 
     def _penalty(self, sample: Sample) -> Term:
         return _PREJUDICE[self.penalty](sample)
@@ -228,21 +280,30 @@ class UnfairnessHater(LogisticLearner):
     """Logistic regression that moves away from a classifier which sees only the group.
 
     Equation 9 of Kamishima and Akaho. It is here for comparison: on Adult it *widens* the gap
-    between the groups. `eta` lies between 0 and 1; the other parameters and the attributes are
-    those of `PrejudiceRemover`.
+    between the groups.
+    `Learner` and `LogisticLearner` describe the other parameters and the attributes.
+
+    Parameters
+    ----------
+    eta : float, default=0.01
+        How far to move, from 0 to 1. Above 1 the objective has no minimum.
     """
 
     def __init__(
         self,
         eta: float = 0.01,
         *,
-        sensitive: Sensitive = None,
+        sensitive: Sensitive | None = None,
+        blind: bool = False,
+        nonlinear: bool = False,
         l2: float = 1.0,
         fit_intercept: bool = True,
         max_iter: int = 1000,
     ) -> None:
         self.eta = eta
         self.sensitive = sensitive
+        self.blind = blind
+        self.nonlinear = nonlinear
         self.l2 = l2
         self.fit_intercept = fit_intercept
         self.max_iter = max_iter

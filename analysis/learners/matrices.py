@@ -15,6 +15,7 @@ from scipy.special import expit
 from analysis.core.comparisons import Displays
 from analysis.core.errors import NotEstimableError
 from analysis.core.graph import components
+from analysis.learners.counts import Category
 from analysis.learners.design import design_matrix
 from analysis.learners.logistic import (
     LogisticBaseline,
@@ -23,7 +24,6 @@ from analysis.learners.logistic import (
     UnfairnessHater,
 )
 from analysis.learners.naive_bayes import (
-    Category,
     NaiveBayesBaseline,
     NaiveBayesLearner,
     TwoNaiveBayes,

@@ -1,6 +1,19 @@
 """The measures of Kamishima and Akaho, from hard labels, in natural logarithms.
 
 Arguments come in the order (y_true, y_pred, groups), each function taking those that it needs.
+
+Parameters
+----------
+y_true, y_pred : array-like
+    The true labels and the decisions, with two classes between them.
+groups : array-like
+    Each row's group. Several columns, such as `X[["sex", "region"]]`, are crossed.
+sample_weight : array-like, optional
+    A weight of 2 counts a row twice.
+positive : optional
+    The label that counts as positive, by default the one that sorts last.
+favoured : optional
+    The group whose advantage is measured, which gives the gap a sign.
 """
 
 from typing import Any
@@ -11,14 +24,8 @@ from scipy.special import entr, rel_entr
 
 from analysis.core.errors import InputError, listed
 from analysis.learners.discretizer import MAX_NUMERIC_LEVELS, CaldersVerwerDiscretizer
-from analysis.learners.features import (
-    as_table,
-    checked_weights,
-    column,
-    column_names,
-    factorize,
-    locate,
-)
+from analysis.learners.features import as_table, checked_weights, column, column_names, factorize
+from analysis.learners.sensitive import Sensitive, cross, locate, read_groups
 
 
 def accuracy(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float:
@@ -59,7 +66,6 @@ def cv_score(
     """The Calders-Verwer score: the highest group's rate of positive decisions less the lowest's.
 
     With `favoured` it is signed, as in the paper: that group's rate less the lowest other rate.
-    `positive` is then the label that counts as positive, by default the one that sorts last.
     """
     return Outcomes(y_pred, y_pred, groups, sample_weight).cv_score(favoured, positive)
 
@@ -78,7 +84,7 @@ def fairness_metrics(
     positive: Any = None,
     sample_weight: Any = None,
 ) -> dict[str, float]:
-    """All of the above: accuracy, nmi, pi, npi, uei, cv_score and pi_over_mi."""
+    """The measures of Kamishima and Akaho: accuracy, nmi, pi, npi, uei, cv_score, pi_over_mi."""
     outcomes = Outcomes(y_true, y_pred, groups, sample_weight)
     return {
         "accuracy": outcomes.accuracy(),
@@ -91,26 +97,46 @@ def fairness_metrics(
     }
 
 
-def potential_prejudice(X: Any, sensitive: str | int) -> pd.Series:
+def group_rates(
+    y_true: Any, y_pred: Any, groups: Any, *, positive: Any = None, sample_weight: Any = None
+) -> pd.DataFrame:
+    """A row for each group, with its `size` and three rates of positive decisions.
+
+    `positive_rate` is among all of the group, `true_positive_rate` among those whose label is
+    positive, and `false_positive_rate` among the others. A rate among nobody is NaN.
+    """
+    return Outcomes(y_true, y_pred, groups, sample_weight).group_rates(positive)
+
+
+def equalized_odds(y_true: Any, y_pred: Any, groups: Any, *, sample_weight: Any = None) -> float:
+    """The equalized-odds difference: the largest gap in true-positive or false-positive rates.
+
+    A group with no positive labels, or no negative ones, has no part in that comparison.
+    """
+    return Outcomes(y_true, y_pred, groups, sample_weight).equalized_odds()
+
+
+def potential_prejudice(X: Any, sensitive: Sensitive, *, sample_weight: Any = None) -> pd.Series:
     """I(X; S) for each other column of X: how much of the group it gives away (section 2.2.1).
 
     Columns of more than 20 values are discretised first, and missing values are skipped.
     """
     table = as_table(X)
     names = column_names(table)
-    position = locate(names, sensitive)
-    group, groups = _coded(column(table, position), "the sensitive column")
+    positions = locate(names, sensitive)
+    group, groups = read_groups(table, positions)
+    weight = checked_weights(sample_weight, len(group))
     information = {}
     for at, name in enumerate(names):
-        if at == position:
+        if at in positions:
             continue
         values = pd.Series(column(table, at))
         if values.nunique() > MAX_NUMERIC_LEVELS:
             values = CaldersVerwerDiscretizer().fit_transform(values.to_frame(0))[0]
         codes, levels = factorize(values)
         cells = (codes * len(groups) + group)[codes >= 0]
-        counts = np.bincount(cells, minlength=len(levels) * len(groups))
-        information[name] = _information(counts.reshape(-1, len(groups)) / max(len(cells), 1))
+        counts = np.bincount(cells, weight[codes >= 0], len(levels) * len(groups))
+        information[name] = _information(counts.reshape(-1, len(groups)) / (counts.sum() or 1))
     return pd.Series(information, name="potential_prejudice", dtype=float)
 
 
@@ -120,7 +146,8 @@ class Outcomes:
     def __init__(self, y_true: Any, y_pred: Any, groups: Any, sample_weight: Any) -> None:
         predicted, predicted_labels = _coded(y_pred, "y_pred")
         true, true_labels = _coded(y_true, "y_true")
-        group, self.groups = _coded(np.zeros(len(true)) if groups is None else groups, "groups")
+        groups = np.zeros(len(true)) if groups is None else groups
+        group, self.groups = _coded(groups, "groups", crossed=True)
         if not len(true) == len(predicted) == len(group) > 0:
             raise InputError("The labels and groups must be equally long, and not empty.")
         self.labels = sorted(
@@ -133,11 +160,10 @@ class Outcomes:
             )
         true = np.array([self.labels.index(label) for label in true_labels])[true]
         predicted = np.array([self.labels.index(label) for label in predicted_labels])[predicted]
-        cells = (2 * true + predicted) * len(self.groups) + group
-        counts = np.bincount(
-            cells, checked_weights(sample_weight, len(cells)), 4 * len(self.groups)
-        )
-        self.joint = counts.reshape(2, 2, -1) / counts.sum()
+        self.cells = (2 * true + predicted) * len(self.groups) + group
+        self.weight = checked_weights(sample_weight, len(group))
+        self.counts = np.bincount(self.cells, self.weight, 4 * len(self.groups)).reshape(2, 2, -1)
+        self.joint = self.counts / self.counts.sum()
 
     def accuracy(self) -> float:
         return float(self.joint.sum(axis=2).trace())
@@ -159,16 +185,32 @@ class Outcomes:
         information = _information(self.joint.sum(axis=2))
         return self.pi() / information if information > 1e-15 else np.nan
 
-    def cv_score(self, favoured: Any = None, positive: Any = None) -> float:
+    def positive_class(self, positive: Any) -> int:
+        """Where the positive label is, on the axes of labels."""
         if positive is not None and positive not in self.labels and len(self.labels) == 2:
             raise InputError(f"positive={positive!r} is not a label: {listed(self.labels)}.")
-        decisions = self.joint.sum(axis=0)
-        accepted = decisions[0 if positive == self.labels[0] else 1]
-        rates = {
-            group: float(share / size)
-            for group, share, size in zip(self.groups, accepted, decisions.sum(axis=0), strict=True)
-            if size > 0
-        }
+        if positive is None and len(self.labels) == 1:
+            positive = True  # a lone label is positive only if it is 1
+        return 0 if positive == self.labels[0] else 1
+
+    def group_rates(self, positive: Any = None) -> pd.DataFrame:
+        yes = self.positive_class(positive)
+        accepted, sizes = self.counts[:, yes], self.counts.sum(axis=1)
+        with np.errstate(invalid="ignore"):
+            rates = {
+                "size": sizes.sum(axis=0),
+                "positive_rate": accepted.sum(axis=0) / sizes.sum(axis=0),
+                "true_positive_rate": accepted[yes] / sizes[yes],
+                "false_positive_rate": accepted[1 - yes] / sizes[1 - yes],
+            }
+        return pd.DataFrame(rates, pd.Index(self.groups, tupleize_cols=False, name="group"))
+
+    def equalized_odds(self) -> float:
+        rates = self.group_rates()[["true_positive_rate", "false_positive_rate"]]
+        return float((rates.max() - rates.min())[rates.count() > 1].max())
+
+    def cv_score(self, favoured: Any = None, positive: Any = None) -> float:
+        rates = self.group_rates(positive)["positive_rate"].dropna().to_dict()
         if len(rates) < 2:
             raise InputError(
                 f"The CV score needs two groups, and there is only {listed([*rates])}."
@@ -180,12 +222,15 @@ class Outcomes:
         return rates.pop(favoured) - min(rates.values())
 
 
-def _coded(values: Any, name: str) -> tuple[np.ndarray, list[Any]]:
-    if len(shape := getattr(values, "shape", ())) > 1:
-        if shape[1:] != (1,):
+def _coded(values: Any, name: str, crossed: bool = False) -> tuple[np.ndarray, list[Any]]:
+    columns = [values]
+    shape: tuple[int, ...] = getattr(values, "shape", ())
+    if len(shape) > 1:
+        if shape[1:] != (1,) and not crossed:
             raise InputError(f"{name} must be one column, and its shape is {shape}.")
-        values = np.ravel(values)
-    codes, levels = factorize(values)
+        table = as_table(values)
+        columns = [column(table, at) for at in range(shape[1])]
+    codes, levels = cross(columns)
     if (codes < 0).any():
         raise InputError(f"There are {(codes < 0).sum():,} missing values in {name}. Drop them.")
     return codes, levels

@@ -9,9 +9,9 @@ import pandas as pd
 
 from analysis.core.comparisons import Comparisons, Selection, select_comparisons
 from analysis.core.errors import InputError, listed
-from analysis.learners.base import MAX_GROUPS
 from analysis.learners.features import factorize
 from analysis.learners.pairs import mirror
+from analysis.learners.sensitive import MAX_GROUPS
 from analysis.learners.tidying import fill_numbers, tidy_text, useless_columns
 from analysis.learners.validation import deal_folds
 from analysis.reading.grid import keyword

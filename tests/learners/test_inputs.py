@@ -25,6 +25,8 @@ AWARE = [
     PrejudiceRemover(0.5, sensitive="sex", penalty="equation6"),
     UnfairnessHater(sensitive="sex"),
     TwoNaiveBayes(sensitive="sex"),
+    PrejudiceRemover(sensitive="sex", nonlinear=True),
+    TwoNaiveBayes(sensitive="sex", nonlinear=True),
 ]
 BASELINES = [LogisticBaseline(sensitive="sex"), NaiveBayesBaseline(sensitive="sex")]
 every_learner = pytest.mark.parametrize("learner", AWARE + BASELINES, ids=repr)
@@ -105,6 +107,31 @@ def test_an_unseen_or_missing_group_is_refused_by_name(applicants, learner):
         clone(learner).fit(X.assign(sex=X["sex"].mask(X.index < 2)), y)
 
 
+@pytest.mark.parametrize(
+    "learner",
+    [PrejudiceRemover(), PrejudiceRemover(parity=True), UnfairnessHater(), NaiveBayesBaseline()],
+    ids=repr,
+)
+def test_several_sensitive_columns_act_as_one_that_joins_them(applicants, learner):
+    X, y = applicants
+    joined = X.drop(columns="region").assign(sex=X["sex"] + X["region"])
+    expected = log_odds(learner, joined, y, sensitive="sex")
+    for both in (["sex", "region"], (-1, "sex"), np.array([1, 3])):
+        np.testing.assert_allclose(log_odds(learner, X, y, sensitive=both), expected, atol=1e-6)
+    alone = log_odds(learner, X, y, sensitive="sex")
+    np.testing.assert_array_equal(log_odds(learner, X, y, sensitive=["sex"]), alone)
+
+
+def test_crossed_groups_are_named_and_an_unseen_combination_is_refused(applicants):
+    X, y = applicants
+    seen = (X["sex"] == "male") | (X["region"] != "west")
+    fitted = PrejudiceRemover(sensitive=["sex", "region"]).fit(X[seen], y[seen])
+    assert fitted.groups_[:2].tolist() == [("female", "east"), ("female", "north")]
+    assert fitted.coef_names_[1] == "sex=female & region=east"
+    with pytest.raises(InputError, match=r"unseen in training: \('female', 'west'\)"):
+        fitted.predict(X)
+
+
 @aware_learners
 def test_one_group_is_refused(applicants, learner):
     X, y = applicants
@@ -126,7 +153,9 @@ def test_forgetting_the_sensitive_column_is_never_silent(applicants, learner):
     [
         ("gender", "no column 'gender'"),
         (4, "outside X"),
-        (["sex", "region"], "join them into one column"),
+        (["sex", 1], "each once"),
+        ([], "one column or more"),
+        (1.5, "name or position"),
         ("salary", "limit is 100 groups"),
     ],
 )

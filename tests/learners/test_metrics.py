@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import mutual_info_score, normalized_mutual_info_score
+from sklearn.metrics import confusion_matrix, mutual_info_score, normalized_mutual_info_score
 
 from analysis import InputError, learners
 from analysis.learners import CaldersVerwerDiscretizer, cv_score, fairness_metrics
@@ -31,6 +31,31 @@ def test_each_measure_agrees_with_an_independent_computation(applicants):
         learners.cv_score(predicted, groups),
         learners.pi_over_mi(y, predicted, groups),
     ] == pytest.approx(list(expected.values()))
+
+
+def test_group_rates_and_equalized_odds_agree_with_scikit_learns_confusion_matrices(applicants):
+    X, y = applicants
+    predicted = pd.Series(np.where(X["salary"] > 45_000, "yes", "no"))
+    rates = learners.group_rates(y, predicted, X[["sex", "region"]])
+    expected = []
+    for group, rows in X.groupby(["sex", "region"]).groups.items():
+        (_, false), (_, true) = confusion_matrix(y[rows], predicted[rows], normalize="true")
+        expected.append([len(rows), np.mean(predicted[rows] == "yes"), true, false])
+        assert rates.index[len(expected) - 1] == group
+    np.testing.assert_allclose(rates, expected)
+    odds = learners.equalized_odds(y, predicted, X[["sex", "region"]])
+    assert odds == pytest.approx(np.ptp(expected, axis=0)[2:].max())
+    flipped = learners.group_rates(y, predicted, X[["sex", "region"]], positive="no")
+    np.testing.assert_allclose(flipped["true_positive_rate"], 1 - rates["false_positive_rate"])
+
+
+def test_a_group_without_positive_labels_has_no_true_positive_rate():
+    y, predicted, groups = [1, 1, 0, 0, 0, 0], [1, 1, 0, 1, 0, 0], [*"aaaabb"]
+    assert learners.group_rates(y, predicted, groups)["true_positive_rate"].isna().tolist() == [
+        0,
+        1,
+    ]
+    assert learners.equalized_odds(y, predicted, groups) == 0.5
 
 
 def test_weights_count_rows():

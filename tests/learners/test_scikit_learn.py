@@ -27,7 +27,7 @@ class GroupsFromFirstColumn:
     """scikit-learn's checks supply no groups, so derive two from the digits of the first column."""
 
     def _learn_groups(self, table):
-        self._position = None
+        self._positions = []
         group = self._read_groups(table)
         self.groups_ = np.arange(2 if 0 < group.sum() < len(group) else 1)
         return group % len(self.groups_)
@@ -64,6 +64,7 @@ class GroupedBayes(GroupsFromFirstColumn, TwoNaiveBayes):
         CaldersVerwerDiscretizer(),
         GroupedRemover(),
         GroupedRemover(parity=True),
+        GroupedRemover(nonlinear=True),
         GroupedHater(),
         GroupedBayes(),
     ],
