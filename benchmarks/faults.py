@@ -98,7 +98,7 @@ def rush(database_url: str, instances: int, people: int) -> list[str]:
         replies = _at_once(
             servers, [("consent", secrets.token_urlsafe(32), {}) for _ in range(people)]
         )
-    sizes = [arm.consented for arm in _progress(database_url, simulated=False).arms]
+    sizes = [arm.consented for arm in _progress(database_url, "real").arms]
     admitted = len({reply.get("participant") for reply in replies} - {None})
     even = admitted == sum(sizes) == people and max(sizes) - min(sizes) <= 1
     return [] if even else [f"{admitted} were admitted, to arms of {sizes}."]
@@ -108,7 +108,7 @@ def attrition(database_url: str, quota: int) -> list[str]:
     """Recruit in waves, as a platform refills the places of those who leave."""
     with _instances(database_url, 1, quota=quota, lease_minutes=0.02) as (server,):
         for wave in range(100):
-            usable = [arm.usable for arm in _progress(database_url, simulated=True).arms]
+            usable = [arm.usable for arm in _progress(database_url, "bot").arms]
             if min(usable) >= quota:
                 return []
             behaviour = {"drop_out": 0.15, "fail": 0.15, "answers_per_request": 25}
@@ -124,7 +124,7 @@ def duplicates(database_url: str, instances: int) -> list[str]:
         answer = {"answers": [{"trial": 1, "side": "left", "response_ms": 1}]}
         receipts = _at_once(servers, [("answers", one, answer) for one in tokens[:10] * 2])
     counts = {
-        "participants": _progress(database_url, simulated=False).consented,
+        "participants": _progress(database_url, "real").consented,
         "plans": len({str(session["plan"]) for session in sessions}),
         "original tokens": sum(session["can_withdraw"] for session in sessions),
         "answers": _stored(database_url).total(),
@@ -265,6 +265,6 @@ def _stored(database_url: str) -> Counter[tuple[str, int, str]]:
     return Counter((row["participant"], int(row["trial"]), row["chosen"]) for row in rows)
 
 
-def _progress(database_url: str, simulated: bool) -> Progress:
+def _progress(database_url: str, run: str) -> Progress:
     with closing(open_database(database_url)) as database:
-        return study_progress(database, stored_study(database, None), simulated)
+        return study_progress(database, stored_study(database, None), run)

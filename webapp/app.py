@@ -5,7 +5,6 @@ from urllib.parse import urlsplit
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from flask import Flask, Response
-from sqlalchemy import select
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 from webapp import researcher
@@ -14,12 +13,11 @@ from webapp.collecting.refusal import RefusedError
 from webapp.hosting import Site
 from webapp.participant import api, page
 from webapp.storage.database import UNAVAILABLE, first_line
-from webapp.storage.schema import studies
 
 MAX_UPLOAD_BYTES = 16 << 20
 DEFAULT_HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data: blob:; "
-    "frame-ancestors 'none'; base-uri 'none'; form-action 'self'",
+    "media-src 'self' blob:; frame-ancestors 'none'; base-uri 'none'; form-action 'self'",
     "X-Content-Type-Options": "nosniff",
     # Links carry worker ids.
     "Referrer-Policy": "no-referrer",
@@ -39,11 +37,10 @@ def create_app(site: Site, public_url: str | None = None) -> Flask:
 
     @app.get("/health")
     def health() -> dict[str, str]:
-        with site.database.reading() as connection:
-            connection.execute(select(studies.c.name).limit(1))
+        site.health.submit(next(iter(site.studies)))
         return {"status": "ok"}
 
-    def unavailable(error: Exception) -> tuple[dict[str, str], int]:
+    def unavailable(error: Exception) -> tuple[dict[str, object], int]:
         app.logger.error("The database failed: %s", first_line(error))
         return api.refusal(RefusedError("unavailable"))
 

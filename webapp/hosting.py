@@ -3,6 +3,7 @@
 from flask import abort, current_app
 
 from webapp.collecting.answers import Receipt, Submission, store_answers
+from webapp.collecting.health import probe
 from webapp.design.loading import HostedStudy
 from webapp.participant.limits import CONSENTS_PER_MINUTE, RateLimit
 from webapp.storage.database import Database
@@ -17,6 +18,7 @@ class Site:
         self.studies = studies
         self.allow_bots = allow_bots
         self.answers = GroupCommit[Submission, Receipt](database, store_answers)
+        self.health = GroupCommit[str, None](database, probe)
         self.consent_limit = RateLimit(CONSENTS_PER_MINUTE)
 
     def hosted(self, name: str) -> HostedStudy:

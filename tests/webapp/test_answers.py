@@ -157,8 +157,8 @@ def test_the_database_itself_refuses_to_break_the_rules(app, join, database):
         insert(answers).values(trial=1, **row),
         insert(answers).values(trial=9, **row),
         update(participants).values(completed_at=datetime.now(UTC)),
-        update(participants).values(standing="usable"),
-        update(trials).values(emphasized="an item that is not shown"),
+        update(participants).values(progress="finished"),
+        update(trials).values(kind="gold", expected=None),
     ]:
         with pytest.raises(DBAPIError), database.writing() as connection:
             connection.execute(statement)

@@ -27,6 +27,9 @@ def everything(database):
     return everything
 
 
+SVG = '<svg xmlns="http://www.w3.org/2000/svg"/>'
+
+
 def config_of(page):
     return json.loads(re.search(r'id="config">(.*?)</script>', page)[1])
 
@@ -126,6 +129,7 @@ def test_an_expired_lease_frees_the_place_and_its_holder_may_still_finish(
 ):
     app = make_app(write_study(quota=1))
     late, slow = join(app), join(app)
+    late.answer(upto=1)
     let_leases_expire(database)
     slow.send(1)  # which renews the lease
     assert progress().drop_out_rate == 1
@@ -198,7 +202,7 @@ def test_the_design_is_frozen_once_a_person_has_joined(make_app, write_study, jo
         "questions": 9,
         "items": items,
         "consent": "Other words.",
-        "emphasis": {"label": "Popular"},
+        "tie": "Neither",
         "arms": [{"procedure": "random", "name": "plain"}],
     }.items():
         with pytest.raises(InputError, match=rf"assigned: {key}\..*another name"):
@@ -209,12 +213,12 @@ def test_the_design_is_frozen_once_a_person_has_joined(make_app, write_study, jo
 
 def test_a_changed_picture_is_a_changed_design(make_app, write_study, join, tmp_path):
     picture = tmp_path / "a.svg"
-    picture.write_text("<svg/>")
+    picture.write_text(SVG)
     items = [{"id": "a", "label": "A", "picture": "a.svg"}, {"id": "b", "label": "B"}]
     person = join(make_app(write_study(items=items)))
     url = config_of(person.call("").text)["items"]["a"]["picture"]
-    assert person.client.get(url).text == "<svg/>"
-    picture.write_text("<svg><g/></svg>")
+    assert person.client.get(url).status_code == 200
+    picture.write_text(SVG.replace("/>", "><g/></svg>"))
     assert person.client.get(url).status_code == 409
     with pytest.raises(InputError, match="assigned: pictures"):
         make_app(write_study(items=items))

@@ -12,7 +12,11 @@ def test_the_template_is_a_valid_study_with_a_badge_per_question(webapp, languag
     assert webapp("init", "My Café", "--language", language).exit_code == 0
     assert "my-cafe is ready" in webapp("check", "My Café").stdout
     arm = load_study("My Café").study.arms[-1]
-    assert (arm.badge, arm.sides, arm.unbadged_share) == ("random", "random", 0.33)
+    assert (arm.cues["bandwagon"].on, arm.sides, arm.cues["bandwagon"].absent_share) == (
+        "random",
+        "random",
+        0.33,
+    )
 
 
 @pytest.mark.parametrize("preset", ["prolific", "sona"])

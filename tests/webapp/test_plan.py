@@ -1,21 +1,29 @@
 import math
 from collections import Counter
+from dataclasses import replace
 from random import Random
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from webapp.design import plan as plans
 from webapp.design.loading import SUSHI, load_study
-from webapp.design.plan import draw_plan
+from webapp.design.questions import as_questions
 from webapp.design.study import Arm, Item
 
-STUDY = load_study(SUSHI).study
+HOSTED = load_study(SUSHI)
+STUDY = HOSTED.study
 RANK = {item.id: rank for rank, item in enumerate(STUDY.items)}
 
 
 def changed(**changes):
     return type(STUDY).model_validate(STUDY.model_dump() | changes)
+
+
+def draw_plan(study, arm, random):
+    hosted = replace(HOSTED, study=study)
+    return as_questions(hosted, plans.draw_plan(hosted, arm, random), "en")
 
 
 def comparisons(arm, study=STUDY, people=100):
@@ -46,7 +54,7 @@ def test_each_of_the_papers_arms_shows_what_it_should(name, on_the_left, emphasi
 
 
 def test_a_badge_drawn_per_question_is_independent_of_side_and_popularity():
-    shown = comparisons(Arm(procedure="p", name="a", badge="random", unbadged_share=0.25))
+    shown = comparisons(Arm(procedure="p", name="a", cues={"bandwagon": {"absent_share": 0.25}}))
     badged = [trial for trial in shown if trial["emphasized"]]
     assert len(badged) == 3600
     cells = Counter((t["emphasized"] == t["left"], t["emphasized"] == popular(t)) for t in badged)

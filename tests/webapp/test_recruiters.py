@@ -49,7 +49,7 @@ def test_an_unfilled_placeholder_is_no_id(make_app, write_study, visitor):
     person = visitor(make_app(write_study(recruiter=PROLIFIC)))
     assert page_config(person, "?PROLIFIC_PID={{%25PROLIFIC_PID%25}}")["ask_worker_id"]
     for unusable in "{{%PROLIFIC_PID%}}", "%SURVEY_CODE%", " ", "a\0b", "x" * 201:
-        reply = person.consent(entry={"PROLIFIC_PID": unusable}, worker_id=unusable)
+        reply = person.consent(worker_id=unusable)
         assert reply.json["error"] == "worker_id_needed"
 
 

@@ -31,7 +31,7 @@ def test_commits_are_durable_whatever_the_server_prefers(database):
         database.close()
     expected = {"PRAGMA journal_mode": "wal", "PRAGMA synchronous": 2}
     expected = expected if database.is_sqlite else {"SHOW synchronous_commit": "on"}
-    with database.reading() as connection:
+    with database.writing() as connection:
         assert {ask: connection.exec_driver_sql(ask).scalar() for ask in expected} == expected
 
 
@@ -66,7 +66,7 @@ def test_a_failing_database_fails_the_health_check_but_not_the_page(make_app, da
     client = make_app().test_client()
     assert client.get("/health").status_code == 200
     with database.writing() as connection:
-        connection.exec_driver_sql("ALTER TABLE studies RENAME TO gone")
+        connection.exec_driver_sql("ALTER TABLE participants RENAME TO gone")
     assert client.get("/health").status_code == 503
     assert client.get("/s/sushi/").status_code == 200
     assert "The database failed" in webapp("status", "--database", database.url).stderr

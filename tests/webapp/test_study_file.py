@@ -1,15 +1,15 @@
 import itertools
 from pathlib import Path
-from random import Random
 
 import numpy as np
 import pytest
 
 from analysis import InputError
+from webapp.design.cues import Cue, Level, Placement
 from webapp.design.loading import load_studies, load_study
-from webapp.design.plan import draw_plan
 from webapp.design.recruiters import Ending, Recruiter
-from webapp.design.study import Arm, Emphasis, Item, Study
+from webapp.design.study import Arm, Gold, GoldOption, Item, Study
+from webapp.design.survey import Option, SurveyQuestion
 
 
 def mistakes(path):
@@ -65,9 +65,10 @@ def test_every_mistake_is_reported_at_once_by_key(write_study, tmp_path, webapp)
 
 
 def test_a_design_passes_exactly_when_its_effects_can_be_estimated(write_study):
-    """The reference is the rank of the design matrix that the plans of one pair give."""
+    """The reference is the rank of the design matrix that the displays of one pair give."""
     items = [{"id": name, "label": name} for name in "ab"]
-    study = load_study(write_study(items=items, questions=100, attention_checks=[])).study
+    signs = {"random": [1, -1], "none": [0], "popular": [1], "unpopular": [-1]}
+    signs |= {"popular_left": [1], "popular_right": [-1]}
     kinds = [
         {"sides": sides, "badge": badge}
         for sides in ("random", "popular_left", "popular_right")
@@ -75,9 +76,14 @@ def test_a_design_passes_exactly_when_its_effects_can_be_estimated(write_study):
     ]
     for pair in itertools.combinations_with_replacement(kinds, 2):
         arms = [{"procedure": "p", "name": str(n), **kind} for n, kind in enumerate(pair)]
-        plans = [trial for arm in arms for trial in draw_plan(study, Arm(**arm), Random(0))]
-        sign = {"a": 1, "b": -1, None: 0}
-        matrix = np.array([[1, sign[t["left"]], sign[t["emphasized"]]] for t in plans])
+        matrix = np.array(
+            [
+                [1, side, badge]
+                for kind in pair
+                for side in signs[kind["sides"]]
+                for badge in signs[kind["badge"]]
+            ]
+        )
         badges = set(matrix[:, 2]) - {0}
         # The badge's effect compares the same pair with the badge on one item and on the other.
         estimable = np.linalg.matrix_rank(matrix) == 2 + bool(badges) and len(badges) != 1
@@ -89,7 +95,8 @@ def test_a_design_passes_exactly_when_its_effects_can_be_estimated(write_study):
     ("changes", "key", "words"),
     [
         ({"emphasis": None}, "emphasis", "nobody could see"),
-        ({"format": 2}, "format", "not one of 1"),
+        ({"format": 3}, "format", "not one of 2"),
+        ({"format": 2}, "emphasis", "belongs to format 1"),
         ({"name": "My Study"}, "name", "link"),
         ({"items": "apple"}, "items", "list"),
         ({"languages": "en"}, "languages", "list"),
@@ -126,7 +133,23 @@ def test_two_studies_cannot_share_a_name(write_study):
         load_studies([str(write_study())] * 2)
 
 
-@pytest.mark.parametrize("section", [Study, Item, Emphasis, Arm, Recruiter, Ending])
+@pytest.mark.parametrize(
+    "section",
+    [
+        Study,
+        Item,
+        Arm,
+        Cue,
+        Level,
+        Placement,
+        Gold,
+        GoldOption,
+        SurveyQuestion,
+        Option,
+        Recruiter,
+        Ending,
+    ],
+)
 def test_the_manual_documents_every_key(section):
     manual = (Path(__file__).parents[2] / "docs" / "studies.md").read_text(encoding="utf-8")
     assert [key for key in section.model_fields if f"| `{key}` |" not in manual] == []

@@ -1,4 +1,4 @@
-"""A crowd of bots that choose by the same model as `analysis simulate`."""
+"""A crowd of bots that take a study, several at a time."""
 
 import secrets
 import threading
@@ -11,7 +11,11 @@ from typing import Any
 import numpy as np
 
 import analysis
+from webapp.bots.behaviour import Behaviour
 from webapp.bots.client import Client
+from webapp.design.survey import When
+
+_TURNED_AWAY = ("full", "paused", "closed")
 
 
 @dataclass
@@ -20,7 +24,9 @@ class Tally:
     dropped_out: int = 0
     turned_away: int = 0
     # [participant, trial, chosen] for each answer that the server confirmed.
-    acknowledged: list[tuple[str, int, str]] = field(default_factory=list)
+    acknowledged: list[tuple[str, int, str | None]] = field(default_factory=list)
+    # The effect that each level of each cue has on them.
+    effects: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass
@@ -36,15 +42,18 @@ class Bots:
     patience: float = 10.0
     answers_per_request: int = 1
     seed: int = 0
+    kind: str = "shift"
+    effects: dict[str, float] = field(default_factory=dict)
+    answers: dict[str, str] = field(default_factory=dict)
     tally: Tally = field(default_factory=Tally, init=False)
 
     def run(self) -> Tally:
         with closing(Client(self.link, self.patience)) as client:
             client.follow_to_study()
-            items = _accepted(client.call("bots"))["items"]
+            study = _accepted(client.call("bots"))
         self.link = client.link
-        self._rank = {item: rank for rank, item in enumerate(items)}
-        self._crowd = analysis.Crowd(items=len(items))
+        self._behaviour = Behaviour(study, self.kind, self.effects, self.answers)
+        self.tally.effects = self._behaviour.effects
         self._waiting = iter(range(self.participants))
         self._door, self._counting = threading.Lock(), threading.Lock()
         self._stopped = threading.Event()
@@ -78,7 +87,7 @@ class Bots:
             except BaseException:
                 self._stopped.set()  # before the next bot gets in and waits as long again
                 raise
-        if session.get("error") in ("full", "paused", "closed"):
+        if session.get("error") in _TURNED_AWAY:
             self._count("turned_away")
         else:
             self._answer(client, token, _accepted(session), rng)
@@ -87,44 +96,49 @@ class Bots:
     def _answer(
         self, client: Client, token: str, session: dict[str, Any], rng: np.random.Generator
     ) -> None:
-        plan, fate = session["plan"], rng.random()
-        answers = self._decide(plan, rng, attentive=fate < 1 - self.fail)
+        def send_survey(when: When) -> dict[str, Any]:
+            part = {"when": when, "answers": self._behaviour.fill_in(when, rng)}
+            return _accepted(client.call("survey", token, part))
+
+        plan, fate = _with_secrets(client, token, session["plan"]), rng.random()
+        answers = self._behaviour.choose(plan, rng, attentive=fate < 1 - self.fail)
         if fate < self.drop_out:
             answers = answers[: rng.integers(len(answers))]
-        receipt: dict[str, Any] = {"ending": None}
+        receipt = send_survey("before") if "before" in session["survey_left"] else {"ending": None}
         for start in range(0, len(answers), self.answers_per_request):
             if self.pause:
                 time.sleep(self.pause)
             if self._stopped.is_set():
                 return
             batch = answers[start : start + self.answers_per_request]
-            receipt = _accepted(client.call("answers", token, {"answers": batch}))
+            receipt = client.call("answers", token, {"answers": batch})
+            if receipt.get("error") in _TURNED_AWAY:  # its place lapsed before its first answer
+                return self._count("turned_away")
+            _accepted(receipt)
             self.tally.acknowledged.extend(
                 [
-                    (session["participant"], each["trial"], plan[each["trial"] - 1][each["side"]])
-                    for each in batch
+                    (session["participant"], one["trial"], plan[one["trial"] - 1].get(one["side"]))
+                    for one in batch
                 ]
             )
+        if "after" in session["survey_left"] and len(answers) == len(plan):
+            receipt = send_survey("after")
         self._count("completed" if receipt["ending"] else "dropped_out")
-
-    def _decide(
-        self, plan: list[dict[str, Any]], rng: np.random.Generator, attentive: bool
-    ) -> list[dict[str, Any]]:
-        left, right = (np.array([self._rank[t[side]] for t in plan]) for side in ("left", "right"))
-        badge = np.array([{t["left"]: 1, t["right"]: -1}.get(t["emphasized"], 0) for t in plan])
-        picks_left = self._crowd.choose_left(self._crowd.draw(1, rng), left, right, badge, rng)
-        times = rng.lognormal(np.log(1500), 0.4, len(plan))
-        answers = []
-        for trial, is_left, milliseconds in zip(plan, picks_left, times, strict=True):
-            if trial["instructed"]:
-                is_left = (trial["instructed"] == "left") == attentive
-            side = "left" if is_left else "right"
-            answers.append({"trial": trial["trial"], "side": side, "response_ms": milliseconds})
-        return answers
 
     def _count(self, outcome: str) -> None:
         with self._counting:
             setattr(self.tally, outcome, getattr(self.tally, outcome) + 1)
+
+
+def _with_secrets(client: Client, token: str, plan: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The plan with what a person would read off the screen: the items, and the gold answers."""
+    if all(question["left"] for question in plan):
+        return plan
+    stored = _accepted(client.call("bots/plan", token))["plan"]
+    return [
+        question | {"left": t["left_item"], "right": t["right_item"], "instructed": t["expected"]}
+        for question, t in zip(plan, stored, strict=True)
+    ]
 
 
 def _accepted(reply: dict[str, Any]) -> dict[str, Any]:

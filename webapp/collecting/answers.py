@@ -2,26 +2,28 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import Any, Literal, NamedTuple, Self, TypedDict
+from typing import Any, Literal, NamedTuple, NotRequired, Self, TypedDict
 
 from pydantic import Field, model_validator
-from sqlalchemy import Connection, bindparam, insert, select, update
+from sqlalchemy import Connection, Row, bindparam, insert, select, update
 
+from webapp.collecting.places import let_start
 from webapp.collecting.refusal import RefusedError
-from webapp.collecting.sessions import ending_for, require_holder
+from webapp.collecting.sessions import ending_of, finish, require_holder, survey_left
 from webapp.design.fields import Section
-from webapp.design.study import MAX_QUESTIONS, Side, Study
+from webapp.design.study import MAX_PRACTICE, MAX_QUESTIONS, Layout, Study
 from webapp.storage.schema import answers, participants, tokens, trials
 
 MAX_BATCH = 200
 
 
 class Answer(Section):
-    trial: int = Field(ge=1, le=MAX_QUESTIONS)
-    side: Side
+    trial: int = Field(ge=1, le=MAX_PRACTICE + MAX_QUESTIONS)
+    side: Literal["left", "right", "tie"]
     response_ms: float = Field(ge=0, le=1e15)
     input_device: Literal["mouse", "touch", "pen", "keyboard"] | None = None
     lost_focus: bool = False
+    layout: Layout | None = None
 
 
 class Batch(Section):
@@ -38,6 +40,7 @@ class Batch(Section):
 class Receipt(TypedDict):
     answered: int
     ending: dict[str, Any] | None
+    withdrawn: NotRequired[bool]
 
 
 class Submission(NamedTuple):
@@ -58,9 +61,9 @@ _PLACES = (
 _STORE = insert(answers)
 _UPDATE = update(participants).where(participants.c.id == bindparam("participant"))
 _CHECKS_PASSED = (
-    select(answers.c.side == trials.c.instructed)
+    select(answers.c.side == trials.c.expected)
     .join_from(answers, trials)
-    .where(trials.c.participant == bindparam("participant"), trials.c.instructed.is_not(None))
+    .where(trials.c.participant == bindparam("participant"), trials.c.expected.is_not(None))
 )
 
 
@@ -74,21 +77,23 @@ def store_answers(
 
     now = datetime.now(UTC)
     rows: list[dict[str, Any]] = []
-    refusals, unsettled = {}, {}
-    for index, (study, digest, given) in enumerate(submissions):
-        if (participant := owners.get(digest)) is None:
-            refusals[index] = RefusedError("unknown_token")
-        elif given[-1].trial > study.questions:
-            refusals[index] = RefusedError("malformed", f"The plan has {study.questions} trials.")
-        elif given[0].trial > answered[participant] + 1:
-            refusals[index] = RefusedError("out_of_order")
-        else:
-            # Repeats are passed over, so the first answer stands.
-            for answer in given[answered[participant] + 1 - given[0].trial :]:
-                rows.append({"participant": participant, "answered_at": now, **vars(answer)})
-                answered[participant] = answer.trial
-                if answer.trial == study.questions or answer.trial in study.check_trials:
-                    unsettled[participant] = study
+    refusals: dict[int, RefusedError] = {}
+    unsettled: dict[int, Submission] = {}
+    for index, submission in enumerate(submissions):
+        study, digest, given = submission
+        try:
+            if (participant := owners.get(digest)) is None:
+                raise RefusedError("unknown_token")
+            _require_in_turn(connection, submission, answered[participant])
+        except RefusedError as refusal:
+            refusals[index] = refusal
+            continue
+        # Repeats are passed over, so the first answer stands.
+        for answer in given[answered[participant] + 1 - given[0].trial :]:
+            rows.append({"participant": participant, "answered_at": now, **vars(answer)})
+            answered[participant] = answer.trial
+            if answer.trial == study.plan_length or answer.trial in study.check_trials:
+                unsettled[participant] = submission
 
     if rows:
         connection.execute(_STORE, rows)
@@ -97,35 +102,50 @@ def store_answers(
             _UPDATE,
             [{"participant": one, "answered": answered[one], "seen_at": now} for one in moved],
         )
-    for participant, study in unsettled.items():
-        finished = answered[participant] == study.questions
-        _settle(connection, study, participant, now if finished else None)
+    for participant, (study, digest, _) in unsettled.items():
+        _count_checks(connection, study, participant)
+        if answered[participant] == study.plan_length and not study.survey_of("after"):
+            finish(connection, study, digest)
     return [
         refusals.get(index) or _receipt(connection, each, answered[owners[each.digest]])
         for index, each in enumerate(submissions)
     ]
 
 
+def receipt_of(holder: Row[Any]) -> Receipt:
+    receipt = Receipt(answered=holder.answered, ending=ending_of(holder))
+    if holder.progress == "withdrawn":
+        receipt["withdrawn"] = True
+    return receipt
+
+
+def _require_in_turn(connection: Connection, submission: Submission, answered: int) -> None:
+    study, digest, given = submission
+    if given[-1].trial > study.plan_length:
+        raise RefusedError("malformed", f"The plan has {study.plan_length} trials.")
+    if study.tie is None and any(answer.side == "tie" for answer in given):
+        raise RefusedError("malformed", "This study offers no tie.")
+    if given[0].trial > answered + 1:
+        raise RefusedError("out_of_order")
+    if answered == 0:
+        holder = require_holder(connection, digest)
+        if "before" in survey_left(connection, study, holder):
+            raise RefusedError("out_of_order", "The questionnaire comes first.")
+        if not holder.started:
+            let_start(connection, study, holder)
+
+
 def _receipt(connection: Connection, submission: Submission, answered: int) -> Receipt:
-    study, digest, _ = submission
-    finished = answered == study.questions
-    ending = ending_for(study, require_holder(connection, digest)) if finished else None
-    return Receipt(answered=answered, ending=ending)
+    if answered < submission.study.plan_length:
+        return Receipt(answered=answered, ending=None)
+    return receipt_of(require_holder(connection, submission.digest))
 
 
-def _settle(
-    connection: Connection, study: Study, participant: int, completed_at: datetime | None
-) -> None:
+def _count_checks(connection: Connection, study: Study, participant: int) -> None:
     """Record the checks so far, so that a failure frees its place at once."""
     passed = connection.scalars(_CHECKS_PASSED, {"participant": participant}).all()
-    failed = len(passed) - sum(passed)
-    connection.execute(
-        _UPDATE,
-        {
-            "participant": participant,
-            "checks_left": len(study.attention_checks) - len(passed),
-            "failed_checks": failed,
-            "standing": "failed" if failed else "usable" if completed_at else "under_way",
-            "completed_at": completed_at,
-        },
-    )
+    counts = {
+        "checks_left": len(study.check_trials) - len(passed),
+        "failed_checks": len(passed) - sum(passed),
+    }
+    connection.execute(_UPDATE, {"participant": participant, **counts})

@@ -1,21 +1,27 @@
-"""The response table as CSV, streamed from one snapshot, and its codebook."""
+"""The response table as CSV, streamed from one snapshot."""
 
 import codecs
+import json
 import re
 import time
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Executable, bindparam, case, func, select
+from sqlalchemy import ColumnElement, Connection, Select, Text, bindparam, case, cast, func, select
 
 import analysis
-from webapp.collecting.registry import stored_study
+from webapp.collecting.codebook import codebook
+from webapp.collecting.columns import SIDES, cues_with_columns, export_columns
+from webapp.collecting.registry import stored_stimuli, stored_study
+from webapp.design.questions import emphasized_side
 from webapp.design.study import Study
+from webapp.design.survey import CHOICES_SEPARATOR, Value
 from webapp.storage.database import Database
 from webapp.storage.files import replacing
-from webapp.storage.schema import answers, participants, trials
+from webapp.storage.schema import answers, participants, survey_answers, trials
 
 ROWS_PER_CHUNK = 2000
 
@@ -26,61 +32,105 @@ _NEXT_PARTICIPANTS = (
         _WHO.pseudonym,
         _WHO.procedure,
         _WHO.arm,
-        _WHO.simulated,
+        _WHO.run,
         _WHO.completed_at.is_not(None).label("completed"),
         case((_WHO.failed_checks > 0, False), (_WHO.checks_left == 0, True)).label("passed"),
     )
     # Not as a bare column, which would tempt SQLite to sort the whole study for each chunk.
     .where(_WHO.id > bindparam("after"), _WHO.study.concat("") == bindparam("study"))
+    .where((_WHO.run == "trial") == bindparam("trial_runs"))
     .order_by(_WHO.id)
     .limit(bindparam("count"))
 )
+_SURVEYS = select(survey_answers.c.participant, survey_answers.c.answers).where(
+    survey_answers.c.participant.in_(bindparam("ids", expanding=True))
+)
 _FLAGS = {True: "true", False: "false", None: ""}
+Cells = dict[str, Iterable[str]]
 
 
-def export_csv(database: Database, study_name: str | None) -> Iterator[bytes]:
+def export_csv(
+    database: Database, study_name: str | None, trial_runs: bool = False
+) -> Iterator[bytes]:
+    """Trial runs are left out, so that no program analyses them. `trial_runs` gives them alone."""
     study = stored_study(database, study_name)
-    names = [item.id for item in study.items] + [arm.name + arm.procedure for arm in study.arms]
-    # Excel needs the mark to read UTF-8; other programs are spared it where it changes nothing.
-    mark = b"" if "".join(names).isascii() else codecs.BOM_UTF8
-    yield mark + ",".join(column.name for column in analysis.RESPONSE_COLUMNS).encode() + b"\n"
-
-    page = {"study": study.name, "after": 0, "count": ROWS_PER_CHUNK // study.questions}
-    query = _answers_of_some(database)
+    page = {"study": study.name, "after": 0, "trial_runs": trial_runs}
+    page["count"] = max(1, ROWS_PER_CHUNK // study.plan_length)
     with database.reading() as connection:
+        names = [column.name for column in export_columns(connection, study, trial_runs)]
+        # Excel needs the mark to read UTF-8; other programs are spared it where it changes nothing.
+        mark = b"" if _stays_ascii(connection, study) else codecs.BOM_UTF8
+        yield mark + ",".join(names).encode() + b"\n"
+
+        query = _answers_of_some(database, study, names)
         while people := connection.execute(_NEXT_PARTICIPANTS, page).all():
             started = time.monotonic()
             ids = [person.id for person in people]
             some = {"ids": ids, "first": ids[0], "last": ids[-1]}
             if rows := connection.execute(query, some).all():
-                cells = _cells(people, rows)
-                columns = (cells[column.name] for column in analysis.RESPONSE_COLUMNS)
-                chunk = "\n".join(map(",".join, zip(*columns, strict=True))).encode() + b"\n"
+                stored = dict(zip(rows[0]._fields, zip(*rows, strict=True), strict=True))
+                cells = _answer_cells(study, stored)
+                for name, by_id in _person_cells(connection, study, people).items():
+                    cells[name] = map(by_id.__getitem__, stored["participant"])
+                lines = map(",".join, zip(*(cells[name] for name in names), strict=True))
+                chunk = "\n".join(lines).encode() + b"\n"
                 database.give_way(started)
                 yield chunk
             page["after"] = ids[-1]
 
 
-def _answers_of_some(database: Database) -> Executable:
+def write_export(
+    database: Database, study_name: str | None, path: Path, trial_runs: bool = False
+) -> list[Path]:
+    """Write the response table, and its codebook beside it. Returns the files written."""
+    with replacing(path, database) as unfinished, unfinished.open("wb") as file:
+        file.writelines(export_csv(database, study_name, trial_runs))
+    if not path.is_file():
+        return [path]
+    beside = path.with_name(f"{path.stem}.codebook.md")
+    with replacing(beside, database) as unfinished:
+        unfinished.write_text(codebook(database, study_name, trial_runs), encoding="utf-8")
+    return [path, beside]
+
+
+def _stays_ascii(connection: Connection, study: Study) -> bool:
+    texts = [item.id for item in study.items] + [arm.name + arm.procedure for arm in study.arms]
+    texts += [option.name for question in study.survey for option in question.options]
+    if cues_with_columns(study):
+        levels = [level for cue in study.shown_cues for level in cue.levels]
+        texts += [level.name + level.describe(study.languages[0]) for level in levels]
+    stimuli = stored_stimuli(connection, study)
+    typed = any(question.type == "text" for question in study.survey)
+    return "".join(texts).isascii() and not typed and (stimuli is None or stimuli["ascii"])
+
+
+def _answers_of_some(database: Database, study: Study, names: Sequence[str]) -> Select[Any]:
     """The database spells times and flags, in a fraction of the time that Python would take."""
+    stored_at = answers.c.answered_at
     if database.is_sqlite:  # which stores 2020-01-31 09:00:00.000000, in UTC
-        moment = func.replace(func.substr(answers.c.answered_at, 1, 23), " ", "T").concat("Z")
-    else:  # whose connections are set to UTC
-        moment = func.to_char(answers.c.answered_at, 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')
+        moment = func.replace(func.substr(stored_at, 1, 23), " ", "T").concat("Z")
+    else:
+        moment = func.to_char(func.timezone("UTC", stored_at), 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')
+    items = {"left": trials.c.left_item, "right": trials.c.right_item}
+    columns: dict[str, ColumnElement[Any]] = {
+        **{
+            name: answers.c[name]
+            for name in ("participant", "trial", "response_ms", "input_device")
+        },
+        **items,
+        "kind": trials.c.kind,
+        "chosen": case(items, value=answers.c.side),
+        "answered_at": moment,
+        "lost_focus": case((answers.c.lost_focus, "true"), else_="false"),
+        "context": trials.c.context,
+        "length_left": trials.c.left_length,
+        "length_right": trials.c.right_length,
+        "layout": func.coalesce(answers.c.layout, study.layout),
+    }
+    wanted = [column.label(name) for name, column in columns.items() if name in names]
     return (
-        select(
-            answers.c.participant,
-            answers.c.trial,
-            case((trials.c.instructed.is_(None), "comparison"), else_="attention"),
-            trials.c.left_item,
-            trials.c.right_item,
-            trials.c.emphasized,
-            case((answers.c.side == "left", trials.c.left_item), else_=trials.c.right_item),
-            answers.c.response_ms,
-            moment,
-            answers.c.input_device,
-            case((answers.c.lost_focus, "true"), else_="false"),
-        )
+        # As text, since few values recur and each need be parsed only once.
+        select(*wanted, cast(trials.c.cues, Text).label("cues"))
         .join_from(answers, trials)
         .where(answers.c.participant.in_(bindparam("ids", expanding=True)))
         # Implied, but it shows PostgreSQL that it need not read all of this table.
@@ -89,83 +139,74 @@ def _answers_of_some(database: Database) -> Executable:
     )
 
 
-def _cells(people: Sequence[Any], rows: Sequence[Any]) -> dict[str, Iterable[str]]:
+def _answer_cells(study: Study, stored: dict[str, tuple[Any, ...]]) -> Cells:
     """Each column's cells. Whole columns at a time keep the work per row out of Python."""
-    owner, trial, kind, left, right, badge, chosen, ms, at, device, lost_focus = zip(
-        *rows, strict=True
-    )
-    text = cache(_text_cell)
+    spell = cache(_cell)
+    cells: Cells = {name: map(spell, values) for name, values in stored.items()}
+    cells |= {name: stored[name] for name in ("kind", "answered_at", "lost_focus")}
+    cells["response_ms"] = [f"{value:.1f}" for value in stored["response_ms"]]
+    cells["tie"] = ["true" if chosen is None else "false" for chosen in stored["chosen"]]
 
-    def of_owner(values: Iterable[str]) -> Iterable[str]:
-        by_id = dict(zip((person.id for person in people), values, strict=True))
-        return map(by_id.__getitem__, owner)
+    shown = {text: json.loads(text or "{}") for text in set(stored["cues"])}
+    sides = {text: emphasized_side(levels) for text, levels in shown.items()}
+    cells["emphasized"] = [
+        "" if side is None else spell(right if side else left)
+        for side, left, right in zip(
+            map(sides.get, stored["cues"]), stored["left"], stored["right"], strict=True
+        )
+    ]
+    for name, describe in _cue_columns(study):
+        by_text = {text: spell(describe(levels)) for text, levels in shown.items()}
+        cells[name] = map(by_text.__getitem__, stored["cues"])
+    return cells
 
-    return {
-        "participant": of_owner(person.pseudonym for person in people),
-        "procedure": of_owner(text(person.procedure) for person in people),
-        "arm": of_owner(text(person.arm) for person in people),
-        "trial": map(str, trial),
-        "kind": kind,
-        "left": map(text, left),
-        "right": map(text, right),
-        "emphasized": map(text, badge),
-        "chosen": map(text, chosen),
-        "tie": ["false"] * len(rows),
-        "response_ms": [f"{value:.1f}" for value in ms],
-        "answered_at": at,
-        "completed": of_owner(_FLAGS[person.completed] for person in people),
-        "passed_attention": of_owner(_FLAGS[person.passed] for person in people),
-        "simulated": of_owner(_FLAGS[person.simulated] for person in people),
-        "input_device": map(text, device),
-        "lost_focus": lost_focus,
+
+def _cue_columns(study: Study) -> Iterator[tuple[str, Callable[[Any], str | None]]]:
+    """Each column's name, and what it says of a question that shows some levels."""
+
+    def level(cue: str, side: int, shown: dict[str, Any]) -> str | None:
+        return shown[cue][side] if cue in shown else None
+
+    def look(side: int, shown: dict[str, Any]) -> str:
+        return " / ".join(
+            one.describe(study.languages[0])
+            for cue in study.shown_cues
+            for one in cue.levels
+            if one.name == level(cue.name, side, shown)
+        )
+
+    for side, word in enumerate(SIDES):
+        yield f"look_{word}", partial(look, side)
+        for cue in cues_with_columns(study):
+            yield f"cue_{cue.name}_{word}", partial(level, cue.name, side)
+
+
+def _person_cells(
+    connection: Connection, study: Study, people: Sequence[Any]
+) -> dict[str, dict[int, str]]:
+    """The columns that are the same on each of a participant's rows, by participant."""
+    cells = {
+        "participant": {one.id: one.pseudonym for one in people},
+        "procedure": {one.id: _cell(one.procedure) for one in people},
+        "arm": {one.id: _cell(one.arm) for one in people},
+        "completed": {one.id: _FLAGS[one.completed] for one in people},
+        "passed_attention": {one.id: _FLAGS[one.passed] for one in people},
+        "simulated": {one.id: _FLAGS[one.run == "bot"] for one in people},
+        "trial_run": {one.id: _FLAGS[one.run == "trial"] for one in people},
     }
+    if study.survey:
+        cells |= {question.name: defaultdict(str) for question in study.survey}
+        for participant, given in connection.execute(_SURVEYS, {"ids": [one.id for one in people]}):
+            for name, value in given.items():
+                cells[name][participant] = _cell(value)
+    return cells
 
 
-def _text_cell(value: str | None) -> str:
-    cell = analysis.escape_cell(value or "")
+def _cell(value: Value | None) -> str:
+    if isinstance(value, int | float):
+        return str(value)
+    cell = analysis.escape_cell(
+        CHOICES_SEPARATOR.join(value) if isinstance(value, list) else value or ""
+    )
     # Semicolons too, or a spreadsheet that splits on them would start a new cell there.
     return '"' + cell.replace('"', '""') + '"' if re.search(r'[",;]', cell) else cell
-
-
-def codebook(study: Study) -> str:
-    """What the columns, arms and items of an export mean, in Markdown."""
-    language = study.languages[0]
-    columns = [(column.name, column.type, column.meaning) for column in analysis.RESPONSE_COLUMNS]
-    arms = [
-        (arm.procedure, arm.name, arm.sides, arm.badge, arm.unbadged_share) for arm in study.arms
-    ]
-    items = [(rank, item.id, item.label[language]) for rank, item in enumerate(study.items, 1)]
-    sections = [
-        f"# Codebook of the study {study.name}",
-        "One row per answered question. Everyone is included, with flags, except those who "
-        f"withdrew. Each participant is asked {study.questions} questions, of which "
-        f"{len(study.attention_checks)} are attention checks. An id that a spreadsheet would run "
-        "or respell has an apostrophe before it.",
-        "## Columns",
-        _table(("Column", "Type", "Meaning"), columns),
-        "## Arms",
-        _table(("Procedure", "Arm", "Sides", "Badge", "Share with no badge"), arms),
-        "## Items, in reference order",
-        _table(("Rank", "Id", "Label"), items),
-    ]
-    return "\n\n".join(sections) + "\n"
-
-
-def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    def cell(value: object) -> str:
-        return re.sub(r"[\\|<\[`*]", r"\\\g<0>", " ".join(str(value).split()))
-
-    lines = [header, ["---"] * len(header), *rows]
-    return "\n".join(f"| {' | '.join(map(cell, line))} |" for line in lines)
-
-
-def write_export(database: Database, study_name: str | None, path: Path) -> list[Path]:
-    """Write the response table, and its codebook beside it. Returns the files written."""
-    study = stored_study(database, study_name)
-    with replacing(path, database) as partial, partial.open("wb") as file:
-        file.writelines(export_csv(database, study.name))
-    if not path.is_file():
-        return [path]
-    beside = path.with_name(f"{path.stem}.codebook.md")
-    beside.write_text(codebook(study), encoding="utf-8")
-    return [path, beside]

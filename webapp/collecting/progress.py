@@ -1,12 +1,12 @@
 """How far a study has come, arm by arm."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from statistics import median
 
 from sqlalchemy import case, func, select
 
-from webapp.collecting.enrolment import availability, lease_start
+from webapp.collecting.places import LAPSED, Run, availability, leases
 from webapp.design.study import Study
 from webapp.storage.database import Database
 from webapp.storage.schema import participants
@@ -14,6 +14,8 @@ from webapp.storage.schema import participants
 
 @dataclass(frozen=True)
 class ArmProgress:
+    """`failed` is about attention, so it overlaps `under_way` and `dropped_out`."""
+
     procedure: str
     arm: str
     quota: int | None
@@ -61,34 +63,34 @@ class Progress:
         return _share(self.withdrawn, self.finished)
 
 
-def study_progress(database: Database, study: Study, simulated: bool = False) -> Progress:
-    """The progress of people or, with `simulated`, of bots."""
+def study_progress(database: Database, study: Study, run: Run = "real") -> Progress:
+    """The progress of real participants, of trial runs or of bots."""
     who = participants.c
-    these = (who.study == study.name) & (who.simulated == simulated)
-    lapsed = (who.standing == "under_way") & (who.seen_at <= lease_start(study))
-    standing = case((lapsed, "dropped_out"), else_=who.standing).label("now_standing")
+    these = (who.study == study.name) & (who.run == run)
+    stage = case((LAPSED, "dropped_out"), else_=who.progress).label("stage")
+    groups = select(who.arm, stage, who.failed_checks, func.count()).where(these)
+    groups = groups.group_by(who.arm, stage, who.failed_checks)
+    times = select(who.consented_at, who.completed_at).where(these, who.completed_at.is_not(None))
+    counts: defaultdict[str | None, Counter[str]] = defaultdict(Counter)
     with database.reading() as connection:
-        state = availability(connection, study, simulated)
-        groups = select(who.arm, standing, func.count()).where(these).group_by(who.arm, standing)
-        counts = Counter({(arm, kind): count for arm, kind, count in connection.execute(groups)})
-        times = select(who.consented_at, who.completed_at).where(
-            these, who.completed_at.is_not(None)
-        )
+        state = availability(connection, study, run)
+        for arm, reached, failed, people in connection.execute(groups, leases(study)):
+            counts[arm].update({reached: people, "consented": people})
+            if failed or reached == "finished":
+                counts[arm]["failed" if failed else "usable"] += people
         seconds = [(end - start).total_seconds() for start, end in connection.execute(times)]
 
-    arms = []
-    for arm in study.arms:
-        by_standing = {
-            kind: counts[arm.name, kind]
-            for kind in ("under_way", "dropped_out", "failed", "usable")
-        }
-        quota, consented = study.quotas[arm.name], sum(by_standing.values())
-        arms.append(ArmProgress(arm.procedure, arm.name, quota, consented, **by_standing))
+    keys = ("consented", "unfinished", "dropped_out", "failed", "usable")
+    quotas = dict.fromkeys(study.quotas) if run == "trial" else study.quotas
+    arms = [
+        ArmProgress(one.procedure, one.name, quotas[one.name], *(counts[one.name][k] for k in keys))
+        for one in study.arms
+    ]
     return Progress(
         state="open" if state == "full" else state,
         full=state == "full",
         arms=arms,
-        withdrawn=counts[None, "withdrawn"],
+        withdrawn=counts[None]["withdrawn"],
         finished=len(seconds),
         median_seconds=median(seconds) if seconds else None,
     )

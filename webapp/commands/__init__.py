@@ -1,5 +1,6 @@
 """The `webapp` command. Each module holds one subcommand and imports its work when run."""
 
+import errno
 from typing import Any
 
 import click
@@ -7,9 +8,15 @@ import click
 import analysis
 from webapp.commands.state import STATE_COMMANDS
 
+_CANNOT_WRITE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)
+
+
+class Failure(click.ClickException):
+    exit_code = 2
+
 
 class DatabaseCommands(analysis.Commands):
-    """A database that fails part-way also gets one message, and no traceback."""
+    """A database or a disk that fails part-way also gets one message, and no traceback."""
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -19,9 +26,13 @@ class DatabaseCommands(analysis.Commands):
         except Exception as error:
             from webapp.storage.database import UNAVAILABLE, first_line
 
+            if isinstance(error, OSError) and error.errno in _CANNOT_WRITE:
+                raise Failure(
+                    f"Writing failed: {error.strerror}. Make room on the disk, or write elsewhere."
+                ) from error
             if not isinstance(error, UNAVAILABLE):
                 raise
-            raise click.ClickException(
+            raise Failure(
                 f"The database failed: {first_line(error)}. Check that it is running and that "
                 "the disk has room, and try again."
             ) from error

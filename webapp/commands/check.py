@@ -1,7 +1,7 @@
 import click
 
 import analysis
-from webapp.commands.options import DEFAULT_DATABASE, database_option
+from webapp.commands.options import database_option
 
 
 @click.command()
@@ -14,17 +14,19 @@ def check(path: str, database_url: str) -> None:
     from webapp.storage.database import open_database
 
     hosted = load_study(path)
+    notes = list(hosted.notes)
     try:
         database = open_database(database_url)
     except analysis.InputError as error:
-        # Before the first `serve` there is no database, and nothing to compare with.
-        if database_url != DEFAULT_DATABASE:
-            analysis.print_notes([f"The design was not compared with a stored one. {error}"])
+        notes.append(f"The design was not compared with one that people have seen. {error}")
     else:
         with database.reading() as connection:
             require_same_design(connection, hosted, lock=False)
-    study = hosted.study
+    study, contexts = hosted.study, len(hosted.stimuli.contexts)
     click.echo(
-        f"{study.name} is ready to serve. Items: {len(study.items)}; arms: {len(study.arms)}; "
-        f"questions: {study.questions}, with {len(study.attention_checks)} to check attention."
+        f"{study.name} is ready to serve. Items: {len(hosted.ranks):,}; "
+        + (f"contexts: {contexts:,}; " if contexts > 1 else "")
+        + f"arms: {len(study.arms)}; questions: {study.questions}, with "
+        f"{len(study.check_trials)} to check attention."
     )
+    analysis.print_notes(notes)

@@ -46,7 +46,8 @@ def demo(participants: int, output: Path, seed: int) -> None:
 @contextmanager
 def _server(database_url: str) -> Iterator[str]:
     """Run `webapp serve` on a free port, and give its participant link."""
-    command = [sys.executable, "-m", "webapp", "serve", "--allow-bots", "--port", "0"]
+    # Without -P, Python would import a file such as analysis.py from the user's folder.
+    command = [sys.executable, "-P", "-m", "webapp", "serve", "--allow-bots", "--port", "0"]
     # An empty PUBLIC_URL, since one meant for a real server would send the bots there.
     command += ["--database", database_url, "--public-url", ""]
     with subprocess.Popen(

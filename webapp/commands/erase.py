@@ -19,7 +19,8 @@ def erase(
     nothing shows that they took part.
     """
     from webapp.collecting.registry import stored_study
-    from webapp.erasure import erase_participants, find_participant
+    from webapp.erasure import erase_participants
+    from webapp.payments.ledger import find_participant
     from webapp.storage.database import open_database
 
     database = open_database(database_url)

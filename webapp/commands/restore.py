@@ -1,4 +1,6 @@
+from contextlib import closing
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import click
 
@@ -10,10 +12,14 @@ from webapp.commands.options import database_option
 @database_option
 def restore(file: Path, database_url: str) -> None:
     """Copy a backup into a new database of either kind."""
-    from webapp.storage.backup import copy_database
-    from webapp.storage.database import open_database
+    from webapp.storage.backup import copy_database, snapshot
+    from webapp.storage.database import Database, open_database
 
-    source = open_database(str(file.absolute()))
-    target = open_database(database_url, create=True)
-    copy_database(source, target)
+    with TemporaryDirectory() as folder:
+        # Opening the backup of an earlier version migrates it, so a copy is opened instead.
+        copy = Path(folder, file.name)
+        snapshot(Database(str(file.absolute())), copy)
+        with closing(open_database(str(copy))) as source:
+            target = open_database(database_url, create=True)
+            copy_database(source, target)
     click.echo(f"Restored {file} into {target}.", err=True)

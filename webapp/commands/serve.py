@@ -62,7 +62,7 @@ def serve(
     address, port = claim_address(host, port)
     database = open_database(database_url, create=True)
     for hosted in studies.values():
-        analysis.print_notes(register(database, hosted))
+        analysis.print_notes(hosted.notes + register(database, hosted))
     if password := ensure_password(database):
         click.echo(f"Password:     {password}   (shown once; `webapp password` resets it)")
     database.close()

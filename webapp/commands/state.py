@@ -24,7 +24,7 @@ def _command(name: str, state: Literal["open", "paused", "closed"], summary: str
 
 
 STATE_COMMANDS = [
-    _command("open", "open", "Admit participants again."),
+    _command("open", "open", "Admit real participants."),
     _command("pause", "paused", "Ask newcomers to come back later. Those under way finish."),
     _command("close", "closed", "Tell newcomers that the study is over. Those under way finish."),
 ]

@@ -31,18 +31,21 @@ def status(study_name: str | None, as_json: bool, database_url: str) -> None:
 
     database = open_database(database_url)
     studies = [stored_study(database, study_name)] if study_name else stored_studies(database)
-    found = [
-        (study.name, study_progress(database, study), study_progress(database, study, True))
+    found = {
+        study.name: [study_progress(database, study, run) for run in ("real", "trial", "bot")]
         for study in studies
-    ]
+    }
     if as_json:
         records = [
-            {"name": name, **_record(people), "bots": _record(bots)} for name, people, bots in found
+            {"name": name, **_record(people), "trial_runs": _record(trial), "bots": _record(bots)}
+            for name, (people, trial, bots) in found.items()
         ]
         analysis.print_json({"studies": records})
         return
-    for name, people, bots in found:
+    for name, (people, trial, bots) in found.items():
         _print(f"{name} ({'full' if people.full else people.state})", people)
+        if trial.consented:
+            _print(f"{name}, trial runs", trial)
         if bots.consented:
             _print(f"{name}, simulated participants", bots)
 

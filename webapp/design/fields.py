@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections import Counter
+from collections.abc import Iterable
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationInfo
@@ -29,7 +31,7 @@ def _in_every_language(value: Any, info: ValidationInfo) -> Any:
     return texts
 
 
-def _identifier(value: str) -> str:
+def identifier(value: str) -> str:
     value = unicodedata.normalize("NFC", value)
     if not 0 < len(value) <= 100 or value != value.strip() or CONTROL_CHARACTERS.search(value):
         raise ValueError("Use 1 to 100 characters on one line, with no space at either end.")
@@ -39,5 +41,22 @@ def _identifier(value: str) -> str:
 Text = Annotated[dict[str, str], BeforeValidator(_in_every_language)]
 """A text by language code. In the file, a plain string stands for every language."""
 
-Identifier = Annotated[str, AfterValidator(_identifier)]
+Identifier = Annotated[str, AfterValidator(identifier)]
 """A name that appears in the response table."""
+
+
+def _column_name(value: str) -> str:
+    if not re.fullmatch(r"[a-z][a-z0-9_]{0,39}", value):
+        raise ValueError("It names a column: use up to 40 of a-z, 0-9 and _, with a letter first.")
+    return value
+
+
+ColumnName = Annotated[str, AfterValidator(_column_name)]
+"""A name that heads a column of the response table."""
+
+
+def require_distinct(names: Iterable[str], what: str) -> None:
+    """Letter case does not tell names apart, since the analysis takes it for a typing slip."""
+    for name, count in Counter(name.casefold() for name in names).items():
+        if count > 1:
+            raise ValueError(f"Two {what} are named {name!r}. Give each its own name.")

@@ -12,28 +12,42 @@ from pathlib import Path
 from pydantic import ValidationError
 
 import analysis
+from webapp.design import format1
+from webapp.design.advice import advise
 from webapp.design.fields import CONTROL_CHARACTERS
-from webapp.design.mistakes import describe_invalid, find_design_mistakes
+from webapp.design.mistakes import MAX_MISTAKES_SHOWN, describe_invalid, find_design_mistakes
+from webapp.design.stimuli import Stimuli, Summary, load_stimuli
 from webapp.design.study import Study
 
 STUDY_FILE = "study.toml"
 SUSHI = Path(str(files("webapp") / "studies" / "sushi" / STUDY_FILE))
 MAX_FILE_BYTES = 5 << 20
-MAX_MISTAKES_SHOWN = 50
 
 
 @dataclass(frozen=True)
 class HostedStudy:
-    """A study together with its pictures, as one server holds it."""
+    """A study together with its pictures and stimuli, as one server holds it."""
 
     study: Study
     folder: Path
     picture_digests: dict[str, str]
+    stimuli: Stimuli
+    # What is doubtful about the study, though it can be served.
+    notes: list[str]
+
+    @cached_property
+    def design(self) -> dict[str, object]:
+        return design_of(self.study, self.picture_digests, self.stimuli.summary)
 
     @cached_property
     def design_digest(self) -> str:
-        canonical = json.dumps(design_of(self.study, self.picture_digests), sort_keys=True)
-        return hashlib.sha256(canonical.encode()).hexdigest()
+        return hashlib.sha256(json.dumps(self.design, sort_keys=True).encode()).hexdigest()
+
+    @cached_property
+    def ranks(self) -> dict[str, int]:
+        """Each item's place in the reference order, from 0."""
+        ids = [item.id for item in self.study.items] or self.stimuli.items
+        return {item: rank for rank, item in enumerate(ids)}
 
     @cached_property
     def picture_names(self) -> dict[str, str]:
@@ -50,7 +64,9 @@ class HostedStudy:
         return {self.picture_names[i.id]: self.folder / i.picture for i in items if i.picture}
 
 
-def design_of(study: Study, picture_digests: dict[str, str]) -> dict[str, object]:
+def design_of(
+    study: Study, picture_digests: dict[str, str], stimuli: Summary | None
+) -> dict[str, object]:
     """All that is shown or assigned, which is all but the quotas, the lease and the recruiter."""
     design = study.model_dump(
         exclude={
@@ -59,15 +75,17 @@ def design_of(study: Study, picture_digests: dict[str, str]) -> dict[str, object
             "recruiter": True,
             "arms": {"__all__": {"quota"}},
             "items": {"__all__": {"picture"}},
+            "gold": {"__all__": {"better": {"file"}, "worse": {"file"}}},
         }
     )
-    return design | {"pictures": picture_digests}
+    return design | {"pictures": picture_digests, "stimuli": stimuli and stimuli["digest"]}
 
 
 def load_study(path: str | Path) -> HostedStudy:
     """Load a study file, or the one in a folder. `sushi` names the study that is built in."""
     file = _find(Path(path))
-    values = _parse(file)
+    written = _parse(file)
+    values = format1.upgrade(written)
     languages = values.get("languages", ["en"])
     if not (isinstance(languages, list) and all(isinstance(code, str) for code in languages)):
         languages = None
@@ -77,17 +95,27 @@ def load_study(path: str | Path) -> HostedStudy:
     except ValidationError as error:
         mistakes = describe_invalid(error)
     mistakes += find_design_mistakes(values, file.parent)
-    if mistakes:
-        count = "a mistake" if len(mistakes) == 1 else f"{len(mistakes)} mistakes"
-        more = ["..."] if len(mistakes) > MAX_MISTAKES_SHOWN else []
-        lines = [f"{file} has {count}:", *mistakes[:MAX_MISTAKES_SHOWN], *more]
-        raise analysis.InputError("\n  ".join(lines))
+    if written.get("format") == 1 and "cues" not in written:
+        mistakes = [format1.with_old_keys(mistake) for mistake in mistakes]
+    _refuse(file, mistakes)
+    stimuli = load_stimuli(study, file.parent.absolute())
+    _refuse(file, stimuli.mistakes)
     digests = {
         item.id: hashlib.sha256((file.parent / item.picture).read_bytes()).hexdigest()
         for item in study.items
         if item.picture
     }
-    return HostedStudy(study, file.parent.absolute(), digests)
+    return HostedStudy(
+        study, file.parent.absolute(), digests, stimuli, [*stimuli.notes, *advise(study)]
+    )
+
+
+def _refuse(file: Path, mistakes: list[str]) -> None:
+    if mistakes:
+        count = "a mistake" if len(mistakes) == 1 else f"{len(mistakes)} mistakes"
+        more = ["..."] if len(mistakes) > MAX_MISTAKES_SHOWN else []
+        lines = [f"{file} has {count}:", *mistakes[:MAX_MISTAKES_SHOWN], *more]
+        raise analysis.InputError("\n  ".join(lines))
 
 
 def load_studies(paths: list[str]) -> dict[str, HostedStudy]:

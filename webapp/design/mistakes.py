@@ -3,16 +3,25 @@
 import difflib
 import typing
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
+from webapp.design.clips import CLIP_TYPES, MAX_CLIP_BYTES, why_unplayable
+from webapp.design.cues import Cue
+from webapp.design.estimability import why_not_estimable
 from webapp.design.fields import Section
+from webapp.design.format1 import FORMAT_1_KEYS
 from webapp.design.pictures import MAX_PICTURE_BYTES, PICTURE_TYPES, is_picture
-from webapp.design.recruiters import id_key
+from webapp.design.recruiters import ENDINGS, id_key
 from webapp.design.study import Arm, Study
+
+MAX_MISTAKES_SHOWN = 50
+MAX_NAMES_COMPARED = 1000
+SomeSection = typing.TypeVar("SomeSection", bound=Section)
 
 _PLAIN_WORDS = {
     "int_type": "Write a whole number, without quotes.",
@@ -21,6 +30,7 @@ _PLAIN_WORDS = {
     "string_type": "Write a text, in quotes.",
     "list_type": "Write a list in square brackets, or one [[table]] an entry.",
     "model_type": "Write a table: { key = value }.",
+    "dict_type": "Write a table: { key = value }.",
 }
 
 
@@ -36,7 +46,7 @@ def describe_invalid(error: ValidationError) -> list[str]:
             message = f"Add this required key. {meaning}"
         elif kind == "literal_error":
             choices = problem["ctx"]["expected"]
-            guess = _suggest(str(problem["input"]), choices.split("'")[1::2])
+            guess = suggest(str(problem["input"]), choices.split("'")[1::2])
             message = f"{problem['input']!r} is not one of {choices}.{guess}"
         else:
             message = _PLAIN_WORDS.get(kind) or problem["msg"].removeprefix("Value error, ")
@@ -47,89 +57,112 @@ def describe_invalid(error: ValidationError) -> list[str]:
 
 def find_design_mistakes(values: Mapping[str, Any], folder: Path) -> Iterator[str]:
     """Mistakes between keys. They are sought in whatever can be read of a faulty file."""
-    items, arms = _tables(values, "items"), _tables(values, "arms")
+    items = _tables(values, "items")
     yield from _repeated("items", "id", items)
-    yield from _repeated("arms", "name", arms)
+    for section in ("arms", "cues", "survey"):
+        yield from _repeated(section, "name", _tables(values, section))
     yield from _picture_mistakes(items, folder)
     yield from _prose_mistakes(values)
+    yield from _count_mistakes(values)
+    yield from _code_mistakes(values.get("recruiter"))
+    yield from _arm_mistakes(values)
 
-    questions = values.get("questions", Study.model_fields["questions"].default)
-    checks = values.get("attention_checks", Study.model_fields["attention_checks"].default)
-    if isinstance(questions, int) and isinstance(checks, list) and 0 < questions <= len(checks):
+
+def _count_mistakes(values: Mapping[str, Any]) -> Iterator[str]:
+    items, questions, attention, gold = (
+        values.get(key, Study.model_fields[key].default)
+        for key in ("items", "questions", "attention_checks", "gold")
+    )
+    if items and "stimuli" in values:
+        yield "stimuli: The stimuli name their own items. Remove `stimuli`, or the [[items]]."
+    elif isinstance(items, list) and len(items) < 2 and "stimuli" not in values:
+        yield "items: A pair needs two. Add [[items]] tables, or name a table of `stimuli`."
+    checks = sum(len(each) for each in (attention, gold) if isinstance(each, list))
+    if isinstance(questions, int) and 0 < questions <= checks:
         yield (
-            f"questions: {questions} leaves no comparison after {len(checks)} attention checks. "
+            f"questions: {questions} leaves no comparison after {checks} attention checks. "
             "Raise it, or shorten `attention_checks`."
         )
 
+
+def _code_mistakes(recruiter: Any) -> Iterator[str]:
+    if not isinstance(recruiter, dict) or recruiter.get("preset") != "prolific":
+        return
+    first_use: dict[str, str] = {}
+    for name in ENDINGS:
+        ending = recruiter.get(name)
+        code = ending.get("code") if isinstance(ending, dict) else None
+        if isinstance(code, str) and (first := first_use.setdefault(id_key(code), name)) != name:
+            yield (
+                f"recruiter.{name}.code: `{first}` has the same code, so Prolific could not tell "
+                "them apart. Make a code for each on Prolific."
+            )
+
+
+def _arm_mistakes(values: Mapping[str, Any]) -> Iterator[str]:
+    tables = _tables(values, "cues").values()
+    cues = {str(table.get("name")): _readable(Cue, table) for table in tables}
+    readable_cues = {name: cue for name, cue in cues.items() if cue}
     procedures: dict[str, list[Arm]] = defaultdict(list)
     unreadable = set()
-    for index, table in arms.items():
-        try:
-            arm = Arm.model_validate(table)
-        except ValidationError:
+    for index, table in _tables(values, "arms").items():
+        arm = _readable(Arm, table)
+        mistakes = list(_placement_mistakes(arm, cues)) if arm else []
+        yield from (f"arms[{index + 1}].{mistake}" for mistake in mistakes)
+        if arm and not mistakes and arm.cues.keys() <= readable_cues.keys():
+            procedures[arm.procedure].append(arm)
+        else:
             unreadable.add(str(table.get("procedure")))
-            continue
-        procedures[arm.procedure].append(arm)
-        if arm.unbadged_share and arm.badge == "none":
-            yield f"arms[{index + 1}].unbadged_share: The arm has no badge. Set `badge` too."
-    badged = any(arm.badge != "none" for group in procedures.values() for arm in group)
-    if badged and values.get("emphasis", {}) in ({}, {"scale": 1}):
-        yield "emphasis: An arm has a badge that nobody could see. Set a `label` or a `scale`."
-    for name, group in procedures.items():
-        if name not in unreadable and (cause := _why_not_estimable(group)):
+    for name, arms in procedures.items():
+        if name not in unreadable and (cause := why_not_estimable(arms, readable_cues)):
             yield f"arms: In the procedure {name!r}, {cause}"
 
 
-def _why_not_estimable(arms: list[Arm]) -> str | None:
-    """Whether the displays of one pair can tell preference, position and badge apart.
+def _placement_mistakes(arm: Arm, cues: Mapping[str, Cue | None]) -> Iterator[str]:
+    most_preselected = 0
+    for name, placement in arm.cues.items():
+        if name not in cues:
+            yield f"cues.{name}: No [[cues]] table has this name.{suggest(name, cues)}"
+        elif cue := cues[name]:
+            yield from (f"cues.{name}: {mistake}" for mistake in placement.mistakes(cue))
+            preselected = {level.name for level in cue.levels if level.preselected}
+            counts = [len(preselected.intersection(pair)) for pair in placement.pairings(cue)]
+            most_preselected += max(counts, default=0)
+    if most_preselected > 1:
+        yield "cues: Both options could be preselected at once. Preselect with one level only."
 
-    A display is (side, badge): +1 where the more popular item has the cue, -1 where the other has,
-    and 0 for no badge. Preference is a constant within the pair, so the points must not lie on one
-    line if there are badges, and must include both sides in any case.
-    """
-    sides = {"random": (1, -1), "popular_left": (1,), "popular_right": (-1,)}
-    badges = {"none": (0,), "random": (1, -1), "popular": (1,), "unpopular": (-1,)}
-    displays = {
-        (side, badge)
-        for arm in arms
-        for side in sides[arm.sides]
-        for badge in badges[arm.badge] + (0,) * (arm.unbadged_share > 0)
-    }
-    seen_badges = {badge for _, badge in displays}
-    if len({side for side, _ in displays}) == 1:
-        return (
-            "each item of a pair is always on the same side, so position cannot be told from "
-            'preference. Set sides = "random", or add an arm with the opposite sides.'
-        )
-    if seen_badges == {0}:
+
+def _readable(section: type[SomeSection], table: dict[str, Any]) -> SomeSection | None:
+    try:
+        return section.model_validate(table)
+    except ValidationError:
         return None
-    if not {1, -1} <= seen_badges:
-        return (
-            "the badge is always on the same item of a pair, so it cannot be told from "
-            'preference. Set badge = "random", or add an arm with the opposite badge.'
-        )
-    if len(displays) == 2:
-        return (
-            "the badge is always on the same side, so it cannot be told from position. "
-            'Set sides = "random".'
-        )
-    return None
 
 
 def _picture_mistakes(items: Mapping[int, dict[str, Any]], folder: Path) -> Iterator[str]:
     for index, item in items.items():
-        if not isinstance(name := item.get("picture"), str):
-            continue
-        key, file = f"items[{index + 1}].picture", folder / name
-        if not file.is_file():
-            beside = [path.name for path in file.parent.glob("*")] if file.parent.is_dir() else []
-            yield f"{key}: {file} does not exist.{_suggest(file.name, beside)}"
-        elif file.suffix.lower() not in PICTURE_TYPES:
-            yield f"{key}: Browsers do not all show {name}. Use one of {', '.join(PICTURE_TYPES)}."
-        elif file.stat().st_size > MAX_PICTURE_BYTES:
-            yield f"{key}: {name} is over {MAX_PICTURE_BYTES >> 20} MB. Save it smaller."
-        elif not is_picture(file):
-            yield f"{key}: {name} is damaged, or is not a picture. Save it again."
+        name = item.get("picture")
+        if isinstance(name, str) and (fault := file_fault(folder / name, PICTURE_TYPES)):
+            yield f"items[{index + 1}].picture: {fault}"
+
+
+def file_fault(file: Path, suffixes: Collection[str]) -> str | None:
+    """Why a picture or a clip cannot be shown, if it cannot."""
+    suffix = file.suffix.lower()
+    if not file.is_file():
+        beside = [path.name for path in islice(file.parent.glob("*"), MAX_NAMES_COMPARED)]
+        return f"{file} does not exist.{suggest(file.name, beside)}"
+    if suffix not in suffixes:
+        return f"Browsers do not all show {file.name}. Use one of {', '.join(suffixes)}."
+    if file.stat().st_size > (
+        limit := MAX_CLIP_BYTES if suffix in CLIP_TYPES else MAX_PICTURE_BYTES
+    ):
+        return f"{file.name} is over {limit >> 20} MB. Save it smaller."
+    if suffix in CLIP_TYPES and (cause := why_unplayable(file)):
+        return f"{file.name} {cause}"
+    if suffix in PICTURE_TYPES and not is_picture(file):
+        return f"{file.name} is damaged, or is not a picture. Save it again."
+    return None
 
 
 def _prose_mistakes(values: Mapping[str, Any]) -> Iterator[str]:
@@ -165,22 +198,29 @@ def _key(location: tuple[int | str, ...]) -> str:
 
 def _section_of(location: tuple[int | str, ...]) -> type[Section]:
     section: type[Section] = Study
-    for part in location[:-1]:
+    parts = iter(location[:-1])
+    for part in parts:
         if isinstance(part, str):
             annotation: Any = section.model_fields[part].annotation
-            section = next(iter(typing.get_args(annotation)), annotation)
+            if typing.get_origin(annotation) is dict:  # the next part is the user's own name
+                annotation, _ = typing.get_args(annotation)[1], next(parts)
+            while inner := typing.get_args(annotation):
+                annotation = inner[0]
+            section = annotation
     return section
 
 
 def _suggest_key(location: tuple[int | str, ...]) -> str:
     section, name = _section_of(location), str(location[-1])
+    if name in FORMAT_1_KEYS:
+        return " It belongs to format 1. In format 2, a badge is one of the [[cues]]."
     if section is not Study and name in Study.model_fields:
         return " It belongs at the top of the file, above the first [table]."
     keys = section.model_fields
-    return _suggest(name, keys) or f" The keys here are: {', '.join(keys)}."
+    return suggest(name, keys) or f" The keys here are: {', '.join(keys)}."
 
 
-def _suggest(word: str, choices: Iterable[str]) -> str:
+def suggest(word: str, choices: Iterable[str]) -> str:
     by_spelling = {choice.lower(): choice for choice in choices}
     close = difflib.get_close_matches(word.lower(), by_spelling, n=1)
     return f" Did you mean {by_spelling[close[0]]!r}?" if close else ""

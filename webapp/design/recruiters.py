@@ -5,15 +5,18 @@ Prolific and SONA are presets of that one mechanism.
 
 import re
 import unicodedata
-from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, Literal, Self, get_args
 from urllib.parse import quote, urlsplit
 
 from pydantic import AfterValidator, Field, model_validator
 
 from webapp.design.fields import CONTROL_CHARACTERS, Identifier, Section
 
-Outcome = Literal["completed", "failed_checks", "declined"]
+Outcome = Literal["completed", "failed_checks"]
+# The endings of those about whom nothing is stored.
+Departure = Literal["declined", "turned_away"]
+ENDINGS = (*get_args(Outcome), *get_args(Departure))
 
 MAX_ID_LENGTH = 200
 PRESETS: dict[str, dict[str, Any]] = {
@@ -29,7 +32,7 @@ _PROLIFIC_EXIT = "https://app.prolific.com/submissions/complete?cc={code}"
 _SONA_BLANK = re.compile(r"(?<=[?&]survey_code=)[^&#]*")
 _PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 # What a recruiter leaves in the link when it has not filled it in.
-_UNFILLED = re.compile(r"\$?\{.*\}|%.*%")
+_UNFILLED = re.compile(r"\$?\{.*\}|\[?%.*%\]?|WORKER_ID")
 
 
 def _web_address(value: str) -> str:
@@ -84,6 +87,9 @@ class Recruiter(Section):
     declined: Ending | None = Field(
         default=None, description="The ending for those who do not consent."
     )
+    turned_away: Ending | None = Field(
+        default=None, description="The ending for those who find the study full, paused or closed."
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -91,7 +97,7 @@ class Recruiter(Section):
         if not isinstance(values, dict) or str(values.get("preset")) not in PRESETS:
             return values
         values = PRESETS[values["preset"]] | values
-        for outcome in ("completed", "failed_checks", "declined"):
+        for outcome in ENDINGS:
             ending = values.get(outcome)
             if not isinstance(ending, dict):
                 continue
@@ -105,13 +111,13 @@ class Recruiter(Section):
     def _endings_can_be_filled(self) -> Self:
         problems = []
         known = {"code", *self.keep_parameters, *(["worker_id"] if self.needs_id else [])}
-        for outcome in ("completed", "failed_checks", "declined"):
+        for outcome in ENDINGS:
             if (ending := getattr(self, outcome)) is None:
                 continue
             if ending.is_personal and self.preset == "prolific":
                 problems.append(f'Copy the code from Prolific: {outcome} = {{ code = "..." }}.')
-            elif ending.is_personal and outcome == "declined":
-                problems.append("Give `declined` a code: nothing is stored for those who decline.")
+            elif ending.is_personal and outcome in get_args(Departure):
+                problems.append(f"Give `{outcome}` a code: nothing is stored for those who get it.")
             if unknown := set(_PLACEHOLDER.findall(ending.redirect or "")) - known:
                 problems.append(
                     f"The redirect of `{outcome}` holds {{{min(unknown)}}}, which has no value. "
@@ -147,10 +153,28 @@ class Recruiter(Section):
         rejected = self.failed_checks is not None and failed_checks >= self.reject_after
         return "failed_checks" if rejected else "completed"
 
+    def fill(self, departure: Departure, entry: Mapping[str, str]) -> dict[str, str | None] | None:
+        """The code and redirect for someone who came with these parameters and takes no part."""
+        ending: Ending | None = getattr(self, departure)
+        worker_id = entry.get(self.id_parameter or "", "")
+        return ending.fill("", {**entry, "worker_id": worker_id}) if ending else None
+
     def read_entry(self, parameters: Mapping[str, str]) -> dict[str, str]:
         """The filled-in parameters of a link that this recruiter is known to send."""
         names = filter(None, [self.id_parameter, *self.keep_parameters])
         return {name: value for name in names if (value := clean_id(parameters.get(name, "")))}
+
+    def link_fault(
+        self, parameters: Iterable[tuple[str, str]]
+    ) -> Literal["repeated", "placeholder"] | None:
+        """Why a link cannot say who is to be paid, if it cannot."""
+        known = [
+            pair for pair in parameters if pair[0] in (self.id_parameter, *self.keep_parameters)
+        ]
+        if any(_UNFILLED.fullmatch(value.strip()) for _, value in known):
+            return "placeholder"
+        ids = {id_key(value) for name, value in known if name == self.id_parameter}
+        return "repeated" if len(ids) > 1 else None
 
 
 def clean_id(typed: str) -> str | None:

@@ -9,7 +9,8 @@ from werkzeug.exceptions import HTTPException
 
 from webapp.collecting import sessions
 from webapp.collecting.answers import Batch, Receipt, Submission
-from webapp.collecting.enrolment import Consent, enrol
+from webapp.collecting.enrolment import Arrival, Consent, decline, enrol
+from webapp.collecting.questionnaire import SurveyPart, store_survey
 from webapp.collecting.refusal import RefusedError
 from webapp.design.fields import Section
 from webapp.hosting import current_site
@@ -27,16 +28,39 @@ def consent(name: str) -> sessions.Session:
     hosted, given, token = site.hosted(name), _body(Consent), _token()
     if given.simulated:
         _require_bots_allowed()
-    elif not site.consent_limit.allows(request.remote_addr):
-        raise RefusedError("too_many")
+    else:
+        _require_within_limit()
     enrol(site.database, hosted, token, given)
-    return sessions.resume(site.database, hosted.study, token)
+    return sessions.resume(site.database, hosted, token)
+
+
+@blueprint.post("/decline")
+def no_consent(name: str) -> dict[str, Any]:
+    site = current_site()
+    study, arrival = site.hosted(name).study, _body(Arrival)
+    _require_within_limit()
+    return decline(site.database, study, arrival)
 
 
 @blueprint.get("/session")
 def session(name: str) -> sessions.Session:
     site = current_site()
-    return sessions.resume(site.database, site.hosted(name).study, _token())
+    return sessions.resume(site.database, site.hosted(name), _token())
+
+
+@blueprint.post("/start")
+def start(name: str) -> dict[str, Any]:
+    site = current_site()
+    study, _, token = site.hosted(name).study, _body(Section), _token()
+    sessions.start(site.database, study, token)
+    return {}
+
+
+@blueprint.post("/survey")
+def survey(name: str) -> Receipt:
+    site = current_site()
+    study, part = site.hosted(name).study, _body(SurveyPart)
+    return store_survey(site.database, study, _token(), part)
 
 
 @blueprint.post("/answers")
@@ -50,21 +74,39 @@ def answers(name: str) -> Receipt:
 @blueprint.post("/withdrawal")
 def withdrawal(name: str) -> sessions.Session:
     site = current_site()
-    study, _, token = site.hosted(name).study, _body(Section), _token()
-    sessions.withdraw(site.database, study, token)
-    return sessions.resume(site.database, study, token)
+    hosted, _, token = site.hosted(name), _body(Section), _token()
+    sessions.withdraw(site.database, hosted.study, token)
+    return sessions.resume(site.database, hosted, token)
 
 
 @blueprint.get("/bots")
 def bots(name: str) -> dict[str, Any]:
-    study = current_site().hosted(name).study
+    hosted = current_site().hosted(name)
     _require_bots_allowed()
-    return {"items": [item.id for item in study.items]}
+    study = hosted.study
+    return {
+        "items": list(hosted.ranks),
+        "cues": {cue.name: [level.name for level in cue.levels] for cue in study.shown_cues},
+        "tie": study.tie is not None,
+        "survey": [question.model_dump() for question in study.survey],
+    }
+
+
+@blueprint.get("/bots/plan")
+def bots_plan(name: str) -> dict[str, Any]:
+    """A bot cannot read, so it is told the items and the gold answers of its own plan."""
+    site = current_site()
+    digest = sessions.token_digest(site.hosted(name).study, _token())
+    _require_bots_allowed()
+    with site.database.reading() as connection:
+        if (holder := sessions.require_holder(connection, digest)).run != "bot":
+            raise RefusedError("unknown_token")
+        return {"plan": [trial._asdict() for trial in sessions.stored_plan(connection, holder)]}
 
 
 @blueprint.errorhandler(RefusedError)
-def refusal(error: RefusedError) -> tuple[dict[str, str], int]:
-    return {"error": error.name, "message": str(error)}, error.status
+def refusal(error: RefusedError) -> tuple[dict[str, object], int]:
+    return error.reply, error.status
 
 
 @blueprint.errorhandler(400)
@@ -77,6 +119,11 @@ def malformed(error: HTTPException) -> tuple[dict[str, Any], int]:
 def _require_bots_allowed() -> None:
     if not current_site().allow_bots:
         raise RefusedError("bots_not_allowed")
+
+
+def _require_within_limit() -> None:
+    if not current_site().consent_limit.allows(request.remote_addr):
+        raise RefusedError("too_many")
 
 
 def _token() -> str:

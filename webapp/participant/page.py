@@ -2,8 +2,6 @@
 
 import hashlib
 from pathlib import Path
-from random import Random
-from typing import Any
 from urllib.parse import urlencode
 
 from flask import Blueprint, abort, redirect, render_template, request, url_for
@@ -11,11 +9,10 @@ from werkzeug import Response
 from werkzeug.datastructures import LanguageAccept
 
 from webapp.assets import send_forever
-from webapp.collecting.enrolment import availability
-from webapp.collecting.sessions import Session
+from webapp.collecting.places import availability
+from webapp.collecting.sessions import Session, preview_session
 from webapp.design.loading import HostedStudy
 from webapp.design.metadata import picture_without_metadata
-from webapp.design.plan import draw_plan
 from webapp.design.prose import render_prose
 from webapp.design.study import Study
 from webapp.hosting import current_site
@@ -57,6 +54,7 @@ def render_page(hosted: HostedStudy, preview_arm: str | None = None) -> str:
     values = entry | {"worker_id": entry.get(recruiter.id_parameter or "", "")}
     root = url_for("page.study", name=study.name)
     pictures = {item: f"{root}pictures/{file}" for item, file in hosted.picture_names.items()}
+    level = next((cue.levels[0] for cue in study.shown_cues), None)
     config = {
         "study": study.name,
         "api": root,
@@ -71,13 +69,13 @@ def render_page(hosted: HostedStudy, preview_arm: str | None = None) -> str:
             for item in sorted(study.items, key=lambda item: item.id)
         },
         "emphasis": {
-            "label": study.emphasis.label and study.emphasis.label[language],
-            "scale": study.emphasis.scale,
+            "label": level and level.label and level.label[language],
+            "scale": level.scale if level else 1,
         },
         "entry": entry,
         "ask_worker_id": recruiter.needs_id and recruiter.id_parameter not in entry,
         "declined": recruiter.declined and recruiter.declined.fill("", values),
-        "preview": preview_arm and _preview(study, preview_arm),
+        "preview": preview_arm and _preview(hosted, preview_arm, language),
     }
     return render_template(
         "participant.html",
@@ -114,14 +112,6 @@ def _language(study: Study) -> str:
     return study.languages[0]
 
 
-def _preview(study: Study, arm_name: str) -> Session:
-    arm = next((arm for arm in study.arms if arm.name == arm_name), None) or abort(404)
-    ending: dict[str, Any] = study.recruiter.completed.fill("PREVIEW", {})
-    return Session(
-        participant="preview",
-        plan=draw_plan(study, arm, Random()),
-        answered=0,
-        ending=ending | {"outcome": "completed", "withheld": False},
-        withdrawn=False,
-        can_withdraw=True,
-    )
+def _preview(hosted: HostedStudy, arm_name: str, language: str) -> Session:
+    arm = next((arm for arm in hosted.study.arms if arm.name == arm_name), None) or abort(404)
+    return preview_session(hosted, arm, language)

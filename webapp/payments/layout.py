@@ -35,6 +35,12 @@ class Records:
             "approve": recruiter.completed,
         }
         self.shared = {_key(end.code): pay for pay, end in endings.items() if end and end.code}
+        # The study file may have had other codes when people finished.
+        for entry in entries:
+            if entry.given_code and entry.given_code != entry.code and not entry.trial_run:
+                self.shared.setdefault(_key(entry.given_code), entry.payment)
+        if recruiter.turned_away and recruiter.turned_away.code:
+            self.shared.setdefault(_key(recruiter.turned_away.code), "unfinished")
 
     def codes_in(self, cell: str) -> list[str]:
         """The known codes in a cell, which may hold other words too."""

@@ -1,19 +1,96 @@
-"""The files that a researcher takes to the recruiter."""
+"""The lists that a researcher takes to the recruiter, and the record of which have been paid."""
 
-import csv
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
 from decimal import Decimal
-from pathlib import Path
+from functools import cached_property
+from typing import Any, Literal, get_args
+
+from sqlalchemy import ColumnElement, bindparam, delete, select, update
 
 import analysis
 from webapp.design.study import Study
-from webapp.payments.ledger import Entry
-from webapp.payments.pasted_codes import Reconciliation
+from webapp.payments import prolific
+from webapp.payments.ledger import Entry, read_ledger
+from webapp.storage.database import Database
+from webapp.storage.schema import listings, participants
 
+Action = Literal["approve", "bonus", "reject", "return"]
+
+# The names that `Lists.files` can have.
+FILE_NAMES = re.compile(r"(approve|approve_form|bonus)(-\w+)?(\.\d+)?\.txt|(reject|return)\.csv")
 # What a recruiter's id can look like. It is written as it is, since the recruiter must match it.
 _PLAIN_ID = re.compile(r"\w[\w.@+ -]*")
+
+
+@dataclass(frozen=True)
+class Lists:
+    """The last lists that were drawn up, without those that have since been marked as paid."""
+
+    study: Study
+    ledger: list[Entry]
+    listed: dict[Action, list[Entry]]
+    bonus: Decimal | None
+    listed_at: datetime | None
+
+    @property
+    def approve(self) -> list[Entry]:
+        return self.listed["approve"]
+
+    @property
+    def bonuses(self) -> list[Entry]:
+        return self.listed["bonus"]
+
+    @property
+    def bonus_total(self) -> Decimal | None:
+        return self.bonus and self.bonus * len(self.bonuses)
+
+    @cached_property
+    def files(self) -> dict[str, bytes]:
+        files = {}
+        for name, part in self._split("approve", self.approve, None):
+            files[f"{name}.txt"] = "".join(f"{_payee(one)}\n" for one in part).encode()
+        if self.bonus:
+            for name, part in self._split("bonus", self.bonuses, prolific.LINES_PER_LIST):
+                files[f"{name}.txt"] = "".join(f"{_payee(e)},{self.bonus}\n" for e in part).encode()
+        if _on_prolific(self.study):
+            for name, part in self._split("approve_form", self.approve, prolific.LINES_PER_LIST):
+                files[f"{name}.txt"] = ",".join(map(_payee, part)).encode()
+            files["reject.csv"] = prolific.review_list(self.listed["reject"])
+            files["return.csv"] = prolific.review_list(self.listed["return"])
+        return files
+
+    @property
+    def notes(self) -> list[str]:
+        """What to know before paying from these lists."""
+        notes = []
+        if under_way := sum(entry.standing == "under_way" for entry in self.ledger):
+            notes.append(f"{under_way} are still under way. List again once they have finished.")
+        owed = dict.fromkeys(self.approve + self.bonuses)
+        if odd := [entry.participant for entry in owed if not _PLAIN_ID.fullmatch(entry.payee)]:
+            notes.append(
+                "Some worker ids hold unusual characters, and are quoted in the lists. Look them "
+                f"up in ledger.csv before paying: {', '.join(odd[:10])}{', ...' * (len(odd) > 10)}"
+            )
+        if self.bonus and (had := sum(entry.bonus_paid is not None for entry in self.ledger)):
+            notes.append(f"{had} have had their bonus, and are not listed for another.")
+        if trial_runs := sum(entry.trial_run for entry in self.ledger):
+            notes.append(
+                f"{trial_runs} trial runs are not paid. If one was a real worker's, say so with "
+                "`webapp trial --undo ID`."
+            )
+        return [*notes, *prolific.review_notes(self.listed["reject"] + self.listed["return"])]
+
+    def _split(
+        self, stem: str, entries: Sequence[Entry], length: int | None
+    ) -> Iterator[tuple[str, Sequence[Entry]]]:
+        if _on_prolific(self.study):
+            yield from prolific.split(stem, entries, length)
+        else:
+            yield stem, entries
 
 
 def parse_amount(text: str) -> Decimal:
@@ -26,102 +103,80 @@ def parse_amount(text: str) -> Decimal:
     return Decimal(amount)
 
 
-def payee(study: Study, entry: Entry) -> str:
-    """What the recruiter knows a participant by: their worker id, or else their own code."""
-    if entry.worker_id:
-        return entry.worker_id
-    return entry.code if study.recruiter.completed.is_personal else entry.participant
-
-
-def write_lists(
-    folder: Path,
-    study: Study,
-    entries: Sequence[Entry],
-    bonus: Decimal | None,
-    checked: Reconciliation | None,
-    keep: Path | None,
-) -> list[Path]:
-    """Write every list that applies, but never over `keep`. Returns the files."""
-    approved = [payee(study, entry) for entry in entries if entry.payment == "approve"]
-    writers: dict[str, Callable[[Path], None]] = {
-        "approve.txt": lambda path: _write_payees(path, approved, []),
-        "ledger.csv": lambda path: _write_ledger(path, study, entries),
-    }
-    if bonus:
-        writers["bonus.txt"] = lambda path: _write_payees(path, approved, [bonus])
-    if checked:
-        writers["verdicts.csv"] = checked.write
-    if keep and keep.resolve() in [(folder / name).resolve() for name in writers]:
-        raise analysis.InputError(f"{keep} would be overwritten. Name another folder with -o.")
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # it will hold worker ids
-    for name, write in writers.items():
-        write(folder / name)
-    return [folder / name for name in writers]
-
-
-def left_from_earlier(folder: Path, written: Sequence[Path]) -> list[str]:
-    """Lists that this run did not renew, which may be of another study or hold the erased."""
-    return [
-        f"{path} is from an earlier run, and may not match these lists. Add {option} to renew it."
-        for name, option in (("bonus.txt", "--bonus"), ("verdicts.csv", "--codes"))
-        if (path := folder / name).exists() and path not in written
+def draw_up_lists(database: Database, study: Study, bonus: Decimal | None) -> Lists:
+    """List whoever is still owed. Without `bonus`, an unpaid list of bonuses stays as it is."""
+    now, ledger = datetime.now(UTC), read_ledger(database, study)
+    renewed = [action for action in get_args(Action) if bonus or action != "bonus"]
+    rows = [
+        {"participant": entry.id, "action": action, "listed_at": now}
+        | {"amount": str(bonus) if action == "bonus" else None}
+        for entry in ledger
+        for action in _actions(study, entry)
+        if action in renewed
     ]
-
-
-def warnings(study: Study, entries: Sequence[Entry]) -> list[str]:
-    """What to know before paying from these lists."""
-    notes = []
-    if under_way := sum(e.standing == "under_way" for e in entries):
-        notes.append(f"{under_way} are still under way. Run this again once they have finished.")
-    if odd := [
-        entry.participant
-        for entry in entries
-        if entry.payment == "approve" and not _PLAIN_ID.fullmatch(payee(study, entry))
-    ]:
-        notes.append(
-            "Some worker ids hold unusual characters, and are quoted in the lists. Look them up "
-            f"in ledger.csv before paying: {', '.join(odd[:10])}{', ...' * (len(odd) > 10)}"
+    with database.writing() as connection:
+        connection.execute(
+            delete(listings).where(_unsettled(study), listings.c.action.in_(renewed))
         )
-    return notes
+        if rows:  # those that conflict have been settled
+            connection.execute(database.insert(listings).on_conflict_do_nothing(), rows)
+    return _lists(database, study, ledger, bonus)
 
 
-def _write_payees(path: Path, payees: Sequence[str], amount: list[Decimal]) -> None:
-    """One `id` or `id,amount` a line with no header, as Prolific's bulk forms take them."""
-    with path.open("w", encoding="utf-8", newline="") as file:
-        plain = csv.writer(file, lineterminator="\n")
-        # Quoted and escaped, a typed id can neither set its own amount nor run as a formula.
-        quoted = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
-        for name in payees:
-            if _PLAIN_ID.fullmatch(name):
-                plain.writerow([name, *amount])
-            else:
-                quoted.writerow([analysis.escape_cell(name), *amount])
+def last_lists(database: Database, study: Study) -> Lists:
+    return _lists(database, study, read_ledger(database, study), None)
 
 
-def _write_ledger(path: Path, study: Study, entries: Sequence[Entry]) -> None:
-    import pandas as pd
-
-    columns = {
-        "participant": [entry.participant for entry in entries],
-        "worker_id": [entry.worker_id for entry in entries],
-        "code": [_shown_code(study, entry) for entry in entries],
-        "payment": [entry.payment for entry in entries],
-        "analysis": ["included" if entry.standing == "usable" else "excluded" for entry in entries],
-        "standing": [entry.standing for entry in entries],
-        "answered": [entry.answered for entry in entries],
-        "failed_checks": [entry.failed_checks for entry in entries],
-        "consented_at": pd.to_datetime([entry.consented_at for entry in entries], utc=True),
-        "completed_at": pd.to_datetime([entry.completed_at for entry in entries], utc=True),
-    }
-    for name in study.recruiter.keep_parameters:
-        heading = f"link_{name}" if name in columns else name
-        columns[heading] = [entry.parameters.get(name) for entry in entries]
-    analysis.write_table(pd.DataFrame(columns), path)
+def mark_paid(database: Database, study: Study) -> Lists:
+    """Settle exactly the last lists, and so nobody who finished after they were drawn up."""
+    lists = last_lists(database, study)
+    lines = [
+        {"who": one.id, "what": action} for action, some in lists.listed.items() for one in some
+    ]
+    if not lines:
+        raise analysis.InputError(
+            "No list is waiting to be paid, so nothing was marked. Draw up the lists first, pay "
+            "from them, and then mark them."
+        )
+    line = (listings.c.participant == bindparam("who")) & (listings.c.action == bindparam("what"))
+    with database.writing() as connection:
+        connection.execute(update(listings).where(line).values(settled_at=datetime.now(UTC)), lines)
+    return lists
 
 
-def _shown_code(study: Study, entry: Entry) -> str | None:
-    """The code that a participant was given at the end, if any."""
-    if entry.payment == "unfinished":
-        return None
-    ending = getattr(study.recruiter, study.recruiter.outcome(entry.failed_checks))
-    return entry.code if ending.is_personal else ending.code
+def _lists(database: Database, study: Study, ledger: list[Entry], bonus: Decimal | None) -> Lists:
+    with database.reading() as connection:
+        rows = connection.execute(select(listings).where(_unsettled(study))).all()
+    waiting: dict[tuple[int, str], Any] = {(row.participant, row.action): row for row in rows}
+    listed: dict[Action, list[Entry]] = {action: [] for action in get_args(Action)}
+    listed_at = None
+    for entry in ledger:
+        for action in _actions(study, entry):
+            if row := waiting.get((entry.id, action)):
+                listed[action].append(entry)
+                listed_at = max(listed_at or row.listed_at, row.listed_at)
+                bonus = Decimal(row.amount) if row.amount else bonus
+    return Lists(study, ledger, listed, bonus, listed_at)
+
+
+def _actions(study: Study, entry: Entry) -> list[Action]:
+    if entry.payment == "approve":
+        return ["approve", "bonus"]
+    verdict = prolific.verdict(entry) if _on_prolific(study) else None
+    return [verdict] if verdict else []
+
+
+def _unsettled(study: Study) -> ColumnElement[bool]:
+    people = select(participants.c.id).where(participants.c.study == study.name)
+    return listings.c.settled_at.is_(None) & listings.c.participant.in_(people)
+
+
+def _on_prolific(study: Study) -> bool:
+    return study.recruiter.preset == "prolific"
+
+
+def _payee(entry: Entry) -> str:
+    """Quoted and escaped, a typed id can neither set its own amount nor run as a formula."""
+    if _PLAIN_ID.fullmatch(entry.payee):
+        return entry.payee
+    return '"' + analysis.escape_cell(entry.payee).replace('"', '""') + '"'

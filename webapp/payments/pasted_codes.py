@@ -8,9 +8,9 @@ from typing import Literal
 import analysis
 from webapp.design.study import Study
 from webapp.payments.layout import Layout, Records, Rows, find_layout
-from webapp.payments.ledger import Entry, Payment
+from webapp.payments.ledger import Entry, Payment, as_csv
 
-Verdict = Payment | Literal["repeated", "unknown", "wrong_code"]
+Verdict = Payment | Literal["paid", "repeated", "unknown", "wrong_code"]
 
 
 @dataclass
@@ -34,10 +34,8 @@ class Reconciliation:
     unclaimed: list[Entry]
     notes: list[str]
 
-    def write(self, path: Path) -> None:
+    def to_csv(self) -> bytes:
         """The recruiter's own rows, each with its verdict in front."""
-        import pandas as pd
-
         names = ["row", "verdict", "detail", "participant"]
         for number, heading in enumerate(self.headings, 1):
             names.append(heading if heading and heading not in names else f"column_{number}")
@@ -45,7 +43,7 @@ class Reconciliation:
             [one.row, one.verdict, one.detail, one.entry and one.entry.participant, *one.cells]
             for one in self.claims
         ]
-        analysis.write_table(pd.DataFrame(rows, columns=names), path)
+        return as_csv({name: [row[index] for row in rows] for index, name in enumerate(names)})
 
 
 def reconcile(
@@ -63,6 +61,12 @@ def reconcile(
         if header is None or (number > header and cells != rows[header])
     ]
     _mark_repeats(claims)
+    for claim in claims:
+        if claim.verdict in ("approve", "wrong_code") and claim.entry and claim.entry.paid_at:
+            claim.verdict, claim.detail = (
+                "paid",
+                f"Marked as paid on {claim.entry.paid_at:%Y-%m-%d}.",
+            )
     claimed = {claim.entry for claim in claims}
     owed = [entry for entry in entries if entry.payment == "approve"]
     notes = list(table.attrs["notes"])
@@ -77,7 +81,9 @@ def reconcile(
     return Reconciliation(
         headings=rows[header] if header is not None else [""] * len(table.columns),
         claims=claims,
-        unclaimed=[] if anonymous else [entry for entry in owed if entry not in claimed],
+        unclaimed=[]
+        if anonymous
+        else [entry for entry in owed if not (entry in claimed or entry.paid_at)],
         notes=notes,
     )
 
@@ -113,6 +119,7 @@ def _progress(entry: Entry) -> str:
     return {
         "approve": "",
         "failed_checks": f"Failed {entry.failed_checks} attention checks.",
+        "trial_run": "This was a trial run.",
         "unfinished": f"Stopped after {entry.answered} questions.",
     }[entry.payment]
 

@@ -6,7 +6,8 @@ from typing import Any
 from flask import Blueprint, Response, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from webapp.collecting.export import codebook, export_csv
+from webapp.collecting.codebook import codebook
+from webapp.collecting.export import export_csv
 from webapp.collecting.progress import study_progress
 from webapp.collecting.registry import State, set_state
 from webapp.design.study import Study
@@ -84,7 +85,7 @@ def responses(name: str) -> Response:
 
 @blueprint.get("/studies/<name>/codebook.md")
 def download_codebook(name: str) -> Response:
-    text = codebook(_study(name))
+    text = codebook(current_site().database, _study(name).name)
     return _download(Response(text, mimetype="text/markdown"), f"{name}-codebook.md")
 
 
@@ -112,7 +113,7 @@ def _live_figures(study: Study) -> dict[str, Any]:
     return {
         "study": study,
         "progress": study_progress(database, study),
-        "bots": study_progress(database, study, simulated=True),
+        "bots": study_progress(database, study, "bot"),
         "report": reports.report_status(database, study.name),
     }
 

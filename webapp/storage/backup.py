@@ -8,7 +8,7 @@ from sqlalchemy import func, insert, select
 import analysis
 from webapp.storage.database import Database, open_database
 from webapp.storage.files import replacing
-from webapp.storage.schema import login_attempts, metadata, participants, studies
+from webapp.storage.schema import metadata, participants, studies
 
 ROWS_PER_CHUNK = 5000
 
@@ -19,9 +19,7 @@ def write_backup(database: Database, path: Path) -> None:
         raise analysis.InputError(f"{path} exists, and a backup replaces nothing. Use a new name.")
     with replacing(path, database) as partial:
         if database.is_sqlite:
-            partial.touch(mode=0o600)
-            with database.engine.connect() as connection:
-                connection.exec_driver_sql("VACUUM INTO ?", (str(partial),))
+            snapshot(database, partial)
         else:
             copy = open_database(str(partial), create=True)
             try:
@@ -34,6 +32,13 @@ def write_backup(database: Database, path: Path) -> None:
             os.fsync(file.fileno())
 
 
+def snapshot(database: Database, path: Path) -> None:
+    """Copy a SQLite database, of any revision, to a new file."""
+    path.touch(mode=0o600)
+    with database.engine.connect() as connection:
+        connection.exec_driver_sql("VACUUM INTO ?", (str(path),))
+
+
 def copy_database(source: Database, target: Database) -> None:
     """Fill a database that holds no study with one snapshot of another, or leave it as it is."""
     with source.reading() as reader, target.writing() as writer:
@@ -43,8 +48,6 @@ def copy_database(source: Database, target: Database) -> None:
                 "database with --database."
             )
         for table in metadata.sorted_tables:
-            if table is login_attempts:
-                continue
             rows = reader.execute(select(table).execution_options(yield_per=ROWS_PER_CHUNK))
             for chunk in rows.mappings().partitions():
                 writer.execute(insert(table), [dict(row) for row in chunk])

@@ -59,7 +59,9 @@ studies = Table(
     Column("design_digest", Text, nullable=False),
     Column("quotas", JSON, nullable=False),
     Column("created_at", UtcTime, nullable=False),
-    CheckConstraint("state IN ('open', 'paused', 'closed')", name="state"),
+    # A `stimuli.Summary`, if the study has stimuli or gold questions.
+    Column("stimuli", JSON(none_as_null=True)),
+    CheckConstraint("state IN ('trial', 'open', 'paused', 'closed')", name="state"),
 )
 
 participants = Table(
@@ -69,13 +71,18 @@ participants = Table(
     Column("study", Text, ForeignKey("studies.name"), nullable=False),
     Column("pseudonym", Text, nullable=False, unique=True),
     Column("code", Text, nullable=False, unique=True),
-    Column("simulated", Boolean, nullable=False),
-    # `failed` starts at the first failed check; only `completed_at` says who finished.
-    Column("standing", Text, nullable=False),
-    # Withdrawal empties these three.
+    # Only real runs freeze the design, fill places, and are analysed and paid.
+    Column("run", Text, nullable=False),
+    # How far they have come. How attentive they were is `failed_checks`.
+    Column("progress", Text, nullable=False),
+    # Withdrawal empties these four.
     Column("procedure", Text),
     Column("arm", Text),
     Column("language", Text),
+    # Which share of the stimuli's pairs they were dealt; see `plan.draw_plan`.
+    Column("hand", Integer),
+    # Whether the server has let them begin, after which they may always finish.
+    Column("started", Boolean, nullable=False),
     Column("questions", Integer, nullable=False),
     Column("answered", Integer, nullable=False),
     Column("checks_left", Integer, nullable=False),
@@ -84,14 +91,19 @@ participants = Table(
     Column("consented_at", UtcTime, nullable=False),
     Column("seen_at", UtcTime, nullable=False),
     Column("completed_at", UtcTime),
-    CheckConstraint("standing IN ('under_way', 'usable', 'failed', 'withdrawn')", name="standing"),
+    # The ending that they were given, which later edits of the study file do not change.
+    Column("outcome", Text),
+    Column("given_code", Text),
+    Column("redirect", Text),
+    CheckConstraint("run IN ('real', 'trial', 'bot')", name="run"),
+    CheckConstraint("progress IN ('unfinished', 'finished', 'withdrawn')", name="progress"),
+    CheckConstraint("outcome IN ('completed', 'failed_checks')", name="outcome"),
     CheckConstraint("answered BETWEEN 0 AND questions", name="answered"),
     CheckConstraint("completed_at IS NULL OR answered = questions", name="completion"),
-    CheckConstraint(
-        "standing <> 'usable' OR (completed_at IS NOT NULL AND failed_checks = 0)", name="usable"
-    ),
-    CheckConstraint("(standing = 'withdrawn') = (arm IS NULL)", name="withdrawal"),
-    Index(None, "study", "simulated", "standing", "arm"),
+    CheckConstraint("(progress = 'unfinished') = (completed_at IS NULL)", name="finish"),
+    CheckConstraint("(progress = 'unfinished') = (outcome IS NULL)", name="ending"),
+    CheckConstraint("(progress = 'withdrawn') = (arm IS NULL)", name="withdrawal"),
+    Index(None, "study", "run", "progress", "failed_checks", "arm", "hand"),
 )
 
 tokens = Table(
@@ -123,15 +135,22 @@ trials = Table(
     metadata,
     Column("participant", ForeignKey("participants.id", ondelete="CASCADE"), primary_key=True),
     Column("trial", Integer, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("context", Text),
     Column("left_item", Text, nullable=False),
     Column("right_item", Text, nullable=False),
-    Column("emphasized", Text),
-    # The side that an attention check asks for; empty in a comparison.
-    Column("instructed", Text),
+    # {"votes": ["few", null]}: each cue's level on the left and on the right.
+    Column("cues", JSON(none_as_null=True)),
+    # The side that passes an attention check or a gold question.
+    Column("expected", Text),
+    # Characters, of stimuli that are texts. The export needs them, and has only the database.
+    Column("left_length", Integer),
+    Column("right_length", Integer),
     CheckConstraint("trial >= 1", name="trial"),
+    CheckConstraint("kind IN ('comparison', 'attention', 'gold', 'practice')", name="kind"),
     CheckConstraint("left_item <> right_item", name="pair"),
-    CheckConstraint("emphasized IN (left_item, right_item)", name="emphasized"),
-    CheckConstraint("instructed IN ('left', 'right')", name="instructed"),
+    CheckConstraint("expected IN ('left', 'right')", name="expected"),
+    CheckConstraint("(kind IN ('attention', 'gold')) = (expected IS NOT NULL)", name="checks"),
     sqlite_with_rowid=False,
 )
 
@@ -146,13 +165,41 @@ answers = Table(
     Column("input_device", Text),
     Column("lost_focus", Boolean, nullable=False),
     Column("answered_at", UtcTime, nullable=False),
+    # As the browser drew it, which on a narrow screen may not be the study's layout.
+    Column("layout", Text),
     ForeignKeyConstraint(
         ["participant", "trial"], ["trials.participant", "trials.trial"], ondelete="CASCADE"
     ),
-    CheckConstraint("side IN ('left', 'right')", name="side"),
+    CheckConstraint("side IN ('left', 'right', 'tie')", name="side"),
+    CheckConstraint("layout IN ('side_by_side', 'stacked')", name="layout"),
     CheckConstraint("response_ms >= 0", name="response_ms"),
     CheckConstraint("input_device IN ('mouse', 'touch', 'pen', 'keyboard')", name="input_device"),
     sqlite_with_rowid=False,
+)
+
+# The answers to one part of the questionnaire, by name. A trigger refuses every UPDATE here too.
+survey_answers = Table(
+    "survey_answers",
+    metadata,
+    Column("participant", ForeignKey("participants.id", ondelete="CASCADE"), primary_key=True),
+    Column("part", Text, primary_key=True),
+    Column("answers", JSON, nullable=False),
+    Column("answered_at", UtcTime, nullable=False),
+    CheckConstraint("part IN ('before', 'after')", name="part"),
+)
+
+# A line of a payment list. Those without `settled_at` make up the last lists that were drawn up.
+listings = Table(
+    "listings",
+    metadata,
+    Column("participant", ForeignKey("participants.id", ondelete="CASCADE"), primary_key=True),
+    Column("action", Text, primary_key=True),
+    # A decimal, as text, since SQLite has no exact numbers.
+    Column("amount", Text),
+    Column("listed_at", UtcTime, nullable=False),
+    Column("settled_at", UtcTime),
+    CheckConstraint("action IN ('approve', 'bonus', 'reject', 'return')", name="action"),
+    CheckConstraint("(action = 'bonus') = (amount IS NOT NULL)", name="amount"),
 )
 
 # The researcher's password hash, the key that signs sessions, and each open login, by name.
@@ -161,13 +208,6 @@ credentials = Table(
     metadata,
     Column("name", Text, primary_key=True),
     Column("value", Text, nullable=False),
-)
-
-login_attempts = Table(
-    "login_attempts",
-    metadata,
-    Column("id", Integer, primary_key=True),
-    Column("attempted_at", UtcTime, nullable=False),
 )
 
 # The latest stability report of each study; `seen_at` is renewed while it is being built.
@@ -180,4 +220,6 @@ reports = Table(
     Column("finished_at", UtcTime),
     Column("html", Text),
     Column("problem", Text),
+    # When the build of `html` began. A later build that fails leaves both as they are.
+    Column("built_at", UtcTime),
 )

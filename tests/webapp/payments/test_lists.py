@@ -66,5 +66,6 @@ def test_doubtful_bonus_is_refused(webapp, amount):
 
 def test_a_bonus_list_from_an_earlier_run_is_pointed_out(make_app, pay):
     make_app()
-    assert pay("--bonus", "1")["notes"] == []
+    assert pay()["notes"] == []
+    Path("payments/bonus.txt").write_text("someone,1\n")
     assert "bonus.txt is from an earlier run" in pay()["notes"][0]
