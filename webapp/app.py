@@ -12,9 +12,9 @@ from webapp.assets import compress, serve_static_files
 from webapp.collecting.refusal import RefusedError
 from webapp.hosting import Site
 from webapp.participant import api, page
+from webapp.participant.limits import MAX_BODY_BYTES
 from webapp.storage.database import UNAVAILABLE, first_line
 
-MAX_UPLOAD_BYTES = 16 << 20
 DEFAULT_HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data: blob:; "
     "media-src 'self' blob:; frame-ancestors 'none'; base-uri 'none'; form-action 'self'",
@@ -28,7 +28,7 @@ DEFAULT_HEADERS = {
 def create_app(site: Site, public_url: str | None = None) -> Flask:
     """Serve studies that are already registered. `public_url` is the address of a proxy."""
     app = Flask("webapp", static_folder=None)
-    app.config.update(PUBLIC_URL=public_url, MAX_CONTENT_LENGTH=MAX_UPLOAD_BYTES)
+    app.config.update(PUBLIC_URL=public_url, MAX_CONTENT_LENGTH=MAX_BODY_BYTES)
     app.extensions["site"] = site
     serve_static_files(app)
     app.register_blueprint(page.blueprint)
@@ -37,7 +37,7 @@ def create_app(site: Site, public_url: str | None = None) -> Flask:
 
     @app.get("/health")
     def health() -> dict[str, str]:
-        site.health.submit(next(iter(site.studies)))
+        site.health.submit(next(iter(site.studies))).result()
         return {"status": "ok"}
 
     def unavailable(error: Exception) -> tuple[dict[str, object], int]:

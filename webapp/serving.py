@@ -9,15 +9,12 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from wsgiref.types import WSGIApplication
 
 import analysis
 from webapp.design.loading import HostedStudy
 from webapp.storage.database import Database
 
 SHUTDOWN_SECONDS = 10
-# A thread waits for each answer's commit, so this is how many answers can share one.
-THREADS = 32
 
 
 @dataclass(frozen=True)
@@ -76,11 +73,10 @@ def run_server(
         "pairbias",
         address=address,
         port=port,
-        interface=Interfaces.WSGI,
+        interface=Interfaces.RSGI,
         http=HTTPModes.http1,
         websockets=False,
         workers=workers,
-        blocking_threads=THREADS,
         backlog=4096,
         backpressure=4096,
         respawn_failed_workers=True,
@@ -91,16 +87,17 @@ def run_server(
     server.serve(target_loader=partial(_start_worker, settings), wrap_loader=False)
 
 
-def _start_worker(settings: Settings) -> WSGIApplication:
+def _start_worker(settings: Settings) -> Callable[..., object]:
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 
     from webapp.app import create_app
+    from webapp.gateway import Gateway
     from webapp.hosting import Site
 
     site = Site(Database(settings.database_url), settings.studies, settings.allow_bots)
     app = create_app(site, settings.public_url)
     gc.freeze()  # or each full collection would hold up every answer to look through the libraries
-    return app
+    return Gateway(app, site)
 
 
 def _exit_with_parent() -> None:

@@ -1,10 +1,13 @@
 """The JSON interface of docs/responses.md. The rules themselves are in `webapp.collecting`."""
 
 import re
+from concurrent.futures import Future
 from typing import Any, TypeVar
+from wsgiref.types import WSGIEnvironment
 
 from flask import Blueprint, abort, request
 from pydantic import ValidationError
+from werkzeug import Request
 from werkzeug.exceptions import HTTPException
 
 from webapp.collecting import sessions
@@ -13,12 +16,15 @@ from webapp.collecting.enrolment import Arrival, Consent, decline, enrol
 from webapp.collecting.questionnaire import SurveyPart, store_survey
 from webapp.collecting.refusal import RefusedError
 from webapp.design.fields import Section
-from webapp.hosting import current_site
+from webapp.design.study import Study
+from webapp.hosting import Site, current_site
 from webapp.participant.limits import MAX_BODY_BYTES
 
 blueprint = Blueprint("api", __name__, url_prefix="/s/<name>")
 
 _BEARER = re.compile(r"Bearer ([A-Za-z0-9_-]{32,128})")
+_ANSWERS_PATH = re.compile(r"/s/([^/]+)/answers")
+_RECEIPT = "pairbias.receipt"
 Body = TypeVar("Body", bound=Section)
 
 
@@ -66,8 +72,26 @@ def survey(name: str) -> Receipt:
 @blueprint.post("/answers")
 def answers(name: str) -> Receipt:
     site = current_site()
-    study, batch = site.hosted(name).study, _body(Batch)
-    digest = sessions.token_digest(study, _token())
+    receipt = request.environ.get(_RECEIPT) or _submit(site, site.hosted(name).study, request)
+    return receipt.result()
+
+
+def submit_ahead(site: Site, environ: WSGIEnvironment) -> Future[Receipt] | None:
+    """Queue a request's answers, if it holds any, so that no thread need wait for their commit.
+
+    A request that fails, here or in the commit, goes on to the view above, which words the refusal.
+    """
+    path = _ANSWERS_PATH.fullmatch(environ["PATH_INFO"])
+    if path and environ["REQUEST_METHOD"] == "POST" and (hosted := site.studies.get(path[1])):
+        try:
+            environ[_RECEIPT] = _submit(site, hosted.study, Request(environ))
+        except (RefusedError, HTTPException):
+            environ["wsgi.input"].seek(0)
+    return environ.get(_RECEIPT)
+
+
+def _submit(site: Site, study: Study, sent: Request) -> Future[Receipt]:
+    batch, digest = _body(Batch, sent), sessions.token_digest(study, _token(sent))
     return site.answers.submit(Submission(study, digest, batch.answers))
 
 
@@ -126,31 +150,31 @@ def _require_within_limit() -> None:
         raise RefusedError("too_many")
 
 
-def _token() -> str:
-    if match := _BEARER.fullmatch(request.environ.get("HTTP_AUTHORIZATION", "")):
+def _token(sent: Request = request) -> str:
+    if match := _BEARER.fullmatch(sent.environ.get("HTTP_AUTHORIZATION", "")):
         return match[1]
     raise RefusedError("unknown_token")
 
 
-def _body(form: type[Body]) -> Body:
-    _refuse_other_sites()
-    if request.mimetype != "application/json":
+def _body(form: type[Body], sent: Request = request) -> Body:
+    _refuse_other_sites(sent)
+    if sent.mimetype != "application/json":
         abort(415, "Send application/json.")
-    request.max_content_length = MAX_BODY_BYTES
+    sent.max_content_length = MAX_BODY_BYTES
     try:
-        return form.model_validate_json(request.get_data())
+        return form.model_validate_json(sent.get_data())
     except ValidationError as error:
         problem = error.errors()[0]
         key = ".".join(map(str, problem["loc"])) or "body"
         raise RefusedError("malformed", f"{key[:100]}: {problem['msg']}") from error
 
 
-def _refuse_other_sites() -> None:
+def _refuse_other_sites(sent: Request) -> None:
     # Where the browser says so itself, a proxy that rewrites Host does no harm.
-    if fetched_from := request.environ.get("HTTP_SEC_FETCH_SITE"):
+    if fetched_from := sent.environ.get("HTTP_SEC_FETCH_SITE"):
         foreign = fetched_from != "same-origin"
     else:
-        origin = request.environ.get("HTTP_ORIGIN")
-        foreign = origin is not None and origin.partition("://")[2] != request.host
+        origin = sent.environ.get("HTTP_ORIGIN")
+        foreign = origin is not None and origin.partition("://")[2] != sent.host
     if foreign:
         raise RefusedError("foreign")

@@ -29,15 +29,16 @@ class GroupCommit(Generic[Request, Reply]):
         self._waiting: deque[tuple[Request, Future[Reply]]] = deque()
         self._writer = ThreadPoolExecutor(1, "group-commit")
 
-    def submit(self, request: Request) -> Reply:
+    def submit(self, request: Request) -> Future[Reply]:
         reply: Future[Reply] = Future()
         self._waiting.append((request, reply))
         self._writer.submit(self._commit_waiting)
-        return reply.result()
+        return reply
 
     def _commit_waiting(self) -> None:
-        group = [self._waiting.popleft() for _ in range(len(self._waiting))]
-        if not group:  # an earlier turn took them along
+        waiting = [self._waiting.popleft() for _ in range(len(self._waiting))]
+        group = [each for each in waiting if each[1].set_running_or_notify_cancel()]
+        if not group:  # an earlier turn took them along, or they gave up
             return
         try:
             with self._database.writing() as connection:
