@@ -45,7 +45,7 @@ def build_wheel() -> Path:
 
 def serve_the_study(programs: Path) -> None:
     sys.path.insert(0, str(ROOT))
-    from benchmarks.servers import free_port
+    from tests.webapp.servers import free_port
 
     command = [programs / "webapp", "serve", "--port", str(free_port())]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:

@@ -17,7 +17,7 @@ from sqlalchemy import func, insert, select
 from benchmarks.harness import Result, Usage, best_seconds, run_process
 from benchmarks.load import Load, Ours, drive, fetch, first_load_bytes
 from benchmarks.otree_peer import Live, Paged, otree_server, prepare_places
-from benchmarks.servers import Postgres, Server, new_sqlite
+from tests.webapp.servers import Postgres, Server, new_sqlite
 from webapp.bots.crowd import Bots
 from webapp.storage.database import open_database
 from webapp.storage.schema import answers, participants, tokens, trials

@@ -18,7 +18,7 @@ from urllib.request import Request, urlopen
 
 from benchmarks.harness import peer_python
 from benchmarks.load import Connection
-from benchmarks.servers import START_SECONDS, free_port
+from tests.webapp.servers import START_SECONDS, free_port
 
 REQUIREMENTS = ["otree==6.0.15", "psycopg2-binary"]
 

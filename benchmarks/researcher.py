@@ -12,7 +12,7 @@ from urllib.request import Request, urlopen
 
 from benchmarks.collecting import PEOPLE, fill_to_a_million, log_in
 from benchmarks.harness import Result, best_seconds, run_process
-from benchmarks.servers import Postgres, Server, new_sqlite
+from tests.webapp.servers import Postgres, Server, new_sqlite
 from webapp.app import create_app
 from webapp.design.loading import load_studies
 from webapp.hosting import Site

@@ -8,7 +8,6 @@ import asyncio
 import io
 import json
 import sys
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -53,7 +52,9 @@ class Gateway:
         if reply.rest is None:
             protocol.write_bytes(reply.status, reply.headers, reply.content)
         else:
-            await self._stream(protocol.writer(reply.status, reply.headers), reply.content, reply.rest)
+            await self._stream(
+                protocol.writer(reply.status, reply.headers), reply.content, reply.rest
+            )
 
     async def _reply(self, scope: Any, protocol: Any) -> Reply:
         try:

@@ -9,7 +9,7 @@ import pytest
 import tomli_w
 from click.testing import CliRunner
 
-from benchmarks.servers import Postgres, Server
+from tests.webapp.servers import Postgres, Server
 from webapp.app import create_app
 from webapp.collecting.export import export_csv
 from webapp.collecting.registry import register

@@ -141,7 +141,7 @@ def test_withdrawal_deletes_the_answers_and_keeps_the_code(app, join, database, 
     for _ in range(2):
         session = leaves.withdraw().json
         assert (session["withdrawn"], session["plan"], session["ending"]) == (True, [], ending)
-    leaves.send(1)  # a request that was still on its way
+    assert leaves.send(1).json["withdrawn"]  # a request from a second tab
     assert {row["participant"] for row in exported("fruit")} == {stays.session["participant"]}
     with database.reading() as connection:
         assert len(connection.execute(select(trials)).all()) == 8

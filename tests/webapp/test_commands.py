@@ -3,12 +3,13 @@ import socket
 import subprocess
 import sys
 import time
+from pathlib import Path
 from urllib.request import urlopen
 
 import pytest
 
 import analysis
-from benchmarks.servers import free_port
+from tests.webapp.servers import free_port
 from webapp.storage.database import open_database
 
 
@@ -119,10 +120,28 @@ def test_check_warns_of_a_change_that_serve_would_refuse(
     assert "assigned: questions" in result.stderr
 
 
+def test_check_says_when_it_found_no_database(write_study, webapp):
+    result = webapp("check", write_study())
+    assert result.exit_code == 0
+    assert "no database at" in result.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+def test_a_full_disk_gets_one_message(make_app, join, webapp, database_url):
+    join(make_app()).answer()
+    result = webapp("export", "-o", "/dev/full", "--database", database_url)
+    assert (result.exit_code, "No space left" in result.stderr) == (2, True)
+    with Path("/dev/full").open("wb") as full:
+        command = [sys.executable, "-m", "webapp", "export", "--database", database_url]
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+
+
 def test_the_demo_leaves_an_export_and_a_report(webapp, tmp_path, monkeypatch):
     monkeypatch.setenv("DATABASE_URL", "sqlite:///real.sqlite")
+    (tmp_path / "analysis.py").write_text("raise SystemExit('a script of my own')")
     assert webapp("demo", "--participants", 60).exit_code == 0
-    assert [file.name for file in tmp_path.iterdir()] == ["demo"]
+    assert {file.name for file in tmp_path.iterdir()} == {"demo", "analysis.py"}
     assert "simulated" in (tmp_path / "demo" / "report.html").read_text(encoding="utf-8").lower()
     effects = analysis.estimate_effects(analysis.read_responses(tmp_path / "demo/responses.csv"))
     (badge,) = effects.query("cue == 'bandwagon'")["estimate"]

@@ -34,9 +34,9 @@ def config_of(page):
     return json.loads(re.search(r'id="config">(.*?)</script>', page)[1])
 
 
-def let_leases_expire(database):
+def let_leases_expire(database, minutes=16):
     with database.writing() as connection:
-        long_ago = datetime.now(UTC) - timedelta(minutes=16)
+        long_ago = datetime.now(UTC) - timedelta(minutes=minutes)
         connection.execute(update(participants).values(seen_at=long_ago))
 
 
@@ -137,6 +137,66 @@ def test_an_expired_lease_frees_the_place_and_its_holder_may_still_finish(
     assert visitor(app).consent().json["error"] == "full"
     assert late.answer()["ending"]["code"]
     assert progress().usable == 2
+
+
+def test_a_place_with_no_answer_lapses_soon_and_is_lost_once_refilled(
+    make_app, write_study, join, visitor, database, progress, exported
+):
+    turned_away = {"code": "FULL", "redirect": "https://r.example/{worker_id}"}
+    recruiter = {"id_parameter": "id", "turned_away": turned_away}
+    app = make_app(write_study(quota=2, recruiter=recruiter))
+    idle = [join(app, entry={"id": f"idle{number}"}) for number in range(4)]
+    idle.pop().answer(upto=1)
+    let_leases_expire(database, minutes=4)
+    refused = visitor(app).consent(entry={"id": "late"}).json
+    assert refused["ending"] == {"code": "FULL", "redirect": "https://r.example/late"}
+    let_leases_expire(database, minutes=6)
+    assert [sum(arm.under_way for arm in progress().arms), progress().full] == [1, False]
+
+    for number in range(3):
+        join(app, entry={"id": f"second{number}"}).answer()
+    for number, person in enumerate(idle):
+        for reply in person.call("start", {}), person.send(1):
+            assert (reply.status_code, reply.json["error"]) == (409, "full")
+            assert reply.json["ending"]["redirect"] == f"https://r.example/idle{number}"
+    assert len(exported()) == 1 + 3 * 8
+
+
+def test_a_lapsed_place_that_is_still_free_is_taken_back(
+    make_app, write_study, join, visitor, database
+):
+    app = make_app(write_study(quota=1))
+    by_start, by_answer = join(app), join(app)
+    let_leases_expire(database)
+    assert [by_start.call("start", {}).status_code, by_answer.send(1).status_code] == [200, 200]
+    assert visitor(app).consent().json["error"] == "full"
+
+
+def test_answers_given_in_an_outage_after_starting_are_never_refused(
+    make_app, write_study, join, database
+):
+    app = make_app(write_study(quota=1))
+    offline, idle = join(app), join(app)
+    offline.call("start", {})
+    let_leases_expire(database)
+    join(app).answer(), join(app).answer()
+    set_state(database, "fruit", "closed")
+    assert idle.call("start", {}).json["error"] == "closed"
+    assert offline.answer()["ending"]["code"]
+
+
+def test_someone_who_failed_a_check_is_still_under_way_and_can_drop_out(
+    make_app, write_study, join, database, progress, webapp, database_url
+):
+    def counts():
+        arm = max(progress().arms, key=lambda arm: arm.consented)
+        return arm.consented, arm.under_way, arm.dropped_out, arm.failed
+
+    join(make_app(write_study())).answer(upto=4, fail=1)
+    assert counts() == (1, 1, 0, 1)
+    assert "1 are still under way" in webapp("payments", "--database", database_url).stderr
+    let_leases_expire(database)
+    assert counts() == (1, 0, 1, 1)
 
 
 @pytest.mark.parametrize("state", ["paused", "closed"])

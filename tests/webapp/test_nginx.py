@@ -13,7 +13,7 @@ from urllib.request import Request, urlopen
 
 import pytest
 
-from benchmarks.servers import free_port
+from tests.webapp.servers import free_port
 
 MANUAL = Path(__file__).parents[2] / "docs" / "deploying.md"
 NGINX = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")

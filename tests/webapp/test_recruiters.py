@@ -1,9 +1,12 @@
 import json
 import re
+from urllib.parse import parse_qsl
 
 import pytest
 from sqlalchemy import select
 
+from webapp.collecting.registry import set_state
+from webapp.design.recruiters import Recruiter
 from webapp.storage.schema import workers
 
 PROLIFIC = {
@@ -47,10 +50,57 @@ def test_one_failed_check_excludes_but_only_two_cost_the_pay(make_app, write_stu
 
 def test_an_unfilled_placeholder_is_no_id(make_app, write_study, visitor):
     person = visitor(make_app(write_study(recruiter=PROLIFIC)))
-    assert page_config(person, "?PROLIFIC_PID={{%25PROLIFIC_PID%25}}")["ask_worker_id"]
     for unusable in "{{%PROLIFIC_PID%}}", "%SURVEY_CODE%", " ", "a\0b", "x" * 201:
         reply = person.consent(worker_id=unusable)
         assert reply.json["error"] == "worker_id_needed"
+
+
+@pytest.mark.parametrize(
+    ("query", "fault"),
+    [
+        ("PROLIFIC_PID=a1&STUDY_ID=s&other={{x}}", None),
+        ("PROLIFIC_PID=a1&PROLIFIC_PID=A1", None),
+        ("PROLIFIC_PID=a1&PROLIFIC_PID=b2", "repeated"),
+        ("PROLIFIC_PID={{%25PROLIFIC_PID%25}}&PROLIFIC_PID=a1", "placeholder"),
+        ("PROLIFIC_PID=a1&STUDY_ID={{%25STUDY_ID%25}}", "placeholder"),
+        ("PROLIFIC_PID=WORKER_ID", "placeholder"),
+    ],
+)
+def test_a_link_that_cannot_say_who_is_paid_is_faulty(query, fault):
+    assert Recruiter.model_validate(PROLIFIC).link_fault(parse_qsl(query)) == fault
+
+
+def test_a_placeholder_is_refused_except_in_a_trial(make_app, write_study, visitor, database):
+    person = visitor(make_app(write_study(recruiter=PROLIFIC)))
+    arrival = {"entry": {"PROLIFIC_PID": "{{%PROLIFIC_PID%}}"}, "worker_id": "me"}
+    assert person.consent(**arrival).json["error"] == "bad_link"
+    set_state(database, "fruit", "trial")
+    assert person.consent(**arrival).json["trial_run"]
+
+
+def test_the_no_consent_code_is_not_for_someone_who_took_part(make_app, write_study, join, visitor):
+    app = make_app(write_study(recruiter=PROLIFIC))
+    join(app, worker_id="W1").answer()
+    replies = [visitor(app).call("decline", {"entry": {"PROLIFIC_PID": w}}) for w in ("w1", "W2")]
+    assert [reply.json for reply in replies] == [
+        {"joined": True, "ending": None},
+        {"joined": False, "ending": {"code": "NO", "redirect": f"{EXIT}NO"}},
+    ]
+
+
+def test_editing_the_recruiter_changes_no_ending_that_was_given(
+    make_app, write_study, join, webapp, database_url
+):
+    person = join(make_app(write_study(recruiter=PROLIFIC)), worker_id="W1")
+    ending = person.answer(fail=1)["ending"]
+    app = make_app(
+        write_study(recruiter=PROLIFIC | {"reject_after": 1, "completed": {"code": "NEW"}})
+    )
+    person.client = app.test_client()
+    assert person.call("session").json["ending"] == person.send(8).json["ending"] == ending
+    assert join(app, worker_id="W2").answer(fail=1)["ending"]["code"] == "FAILED"
+    listed = json.loads(webapp("payments", "--json", "--database", database_url).stdout)
+    assert (ending["code"], listed["approve"]) == ("DONE", ["W1"])
 
 
 def test_an_id_typed_another_way_is_the_same_worker(make_app, write_study, join):

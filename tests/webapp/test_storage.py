@@ -7,7 +7,7 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import CheckConstraint, inspect
 
 from analysis import InputError
-from benchmarks.servers import free_port
+from tests.webapp.servers import free_port
 from webapp.storage.database import open_database
 from webapp.storage.revisions import HEAD
 from webapp.storage.schema import metadata
@@ -92,3 +92,29 @@ def test_a_backup_restores_everything_and_replaces_nothing(
     ]:
         assert webapp(*arguments).exit_code == 2
     assert webapp("export", "--database", "new.sqlite").stdout in exports
+
+
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+@pytest.mark.parametrize("lost", ["*", "-wal", "replaced"])
+def test_nothing_is_acknowledged_once_the_files_are_gone(
+    make_app, write_study, join, visitor, database, lost
+):
+    app = make_app(write_study())
+    person = join(app)
+    person.answer(upto=7)
+    for file in database.path.parent.glob(database.path.name + lost.replace("replaced", "")):
+        content = file.read_bytes()
+        file.unlink()
+        if lost == "replaced":
+            file.write_bytes(content)
+    replies = [person.send(8), person.call("session"), visitor(app).consent()]
+    replies.append(person.client.get("/health"))
+    assert [reply.status_code for reply in replies] == [503] * 4
+    assert database.path.exists() == (lost != "*")
+
+
+def test_too_old_a_sqlite_is_refused_before_serving(webapp, monkeypatch, tmp_path):
+    monkeypatch.setattr("sqlite3.sqlite_version_info", (3, 34, 1))
+    result = webapp("serve", "--port", 0)
+    assert (result.exit_code, list(tmp_path.iterdir())) == (2, [])
+    assert "3.35" in result.stderr

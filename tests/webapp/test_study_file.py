@@ -106,6 +106,18 @@ def test_a_design_passes_exactly_when_its_effects_can_be_estimated(write_study):
         ({"consent": "![Our logo](logo.png)"}, "consent", "would not be shown"),
         ({"debrief": "[More](sheet.pdf)"}, "debrief", "whole address"),
         ({"recruiter": {"keep_parameters": ["group"]}}, "recruiter", "Set `id_parameter`"),
+        (
+            {
+                "recruiter": {
+                    "preset": "prolific",
+                    "completed": {"code": "A"},
+                    "declined": {"code": "a"},
+                }
+            },
+            "recruiter.declined.code",
+            "same code",
+        ),
+        ({"recruiter": {"turned_away": {}}}, "recruiter", "nothing is stored"),
         ({"recruiter": {"declined": {}}}, "recruiter", "nothing is stored"),
         ({"recruiter": {"completed": {"redirect": "https://a.example/{id}"}}}, "recruiter", "{id}"),
     ],

@@ -1,9 +1,15 @@
 import csv
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
+from sqlalchemy import update
 
 import analysis
+from webapp.collecting.registry import stored_study
+from webapp.payments import prolific
+from webapp.payments.ledger import read_ledger_page
+from webapp.storage.schema import participants
 
 PROLIFIC = {"preset": "prolific", "completed": {"code": "OK"}, "failed_checks": {"code": "NO"}}
 
@@ -69,3 +75,95 @@ def test_a_bonus_list_from_an_earlier_run_is_pointed_out(make_app, pay):
     assert pay()["notes"] == []
     Path("payments/bonus.txt").write_text("someone,1\n")
     assert "bonus.txt is from an earlier run" in pay()["notes"][0]
+
+
+def test_only_those_on_the_last_lists_are_marked_and_nobody_is_listed_twice(
+    make_app, write_study, join, pay, written
+):
+    app = make_app(write_study(recruiter={"ask_id": True}))
+    join(app, worker_id="early").answer()
+    pay("--bonus", "0.50")
+    join(app, worker_id="meanwhile").answer()
+    marked = pay("--mark-paid")["marked"]
+    assert marked["approve"] == marked["bonus"] == ["early"]
+
+    assert pay()["approve"] == ["meanwhile"]
+    assert not Path("payments/bonus.txt").exists()
+    pay("--mark-paid")
+    result = pay("--bonus", "0.75")
+    assert (result["approve"], result["paid"], result["bonus_total"]) == ([], 2, "0.75")
+    assert Path("payments/bonus.txt").read_text() == "meanwhile,0.75\n"
+    assert [(bool(row["paid_at"]), row["bonus_paid"]) for row in written("ledger.csv")] == [
+        (True, "0.5"),
+        (True, ""),
+    ]
+
+
+def test_a_look_at_the_lists_does_not_forget_the_bonuses_that_wait(
+    make_app, write_study, join, pay
+):
+    join(make_app(write_study(recruiter={"ask_id": True})), worker_id="W1").answer()
+    pay("--bonus", "1")
+    pay()
+    assert pay("--mark-paid")["marked"]["bonus"] == ["W1"]
+    assert pay("--bonus", "1")["bonus"] == []
+
+
+def test_what_was_never_listed_cannot_be_marked(
+    make_app, write_study, join, pay, webapp, database_url
+):
+    join(make_app(write_study())).answer()
+    assert webapp("payments", "--mark-paid", "--database", database_url).exit_code == 2
+    owed = pay()["approve"]
+    assert (
+        webapp("payments", "--mark-paid", "--bonus", 1, "--database", database_url).exit_code == 2
+    )
+    assert pay()["approve"] == owed != []
+
+
+def test_prolific_gets_lists_per_study_and_of_the_advised_length(
+    make_app, write_study, join, pay, monkeypatch
+):
+    monkeypatch.setattr(prolific, "LINES_PER_LIST", 2)
+    app = make_app(write_study(recruiter=PROLIFIC))
+    for name, study in zip("abcde", ["s1", "s1", "s2", "s1", "../../x"], strict=True):
+        join(app, entry={"PROLIFIC_PID": name, "STUDY_ID": study}).answer()
+        pay("--bonus", "1")  # whose files must not outlive the next run
+
+    def contents(pattern):
+        return sorted(file.read_text() for file in Path("payments").glob(pattern))
+
+    assert contents("bonus*") == ["a,1\nb,1\n", "c,1\n", "d,1\n", "e,1\n"]
+    assert contents("approve_form*") == ["a,b", "c", "d", "e"]
+    assert contents("approve[-.]*") == ["a\nb\nd\n", "c\n", "e\n"]
+    assert contents("bonus-s1.2.txt") == ["d,1\n"]
+
+
+def test_prolific_gets_whom_to_reject_or_ask_to_return_and_by_when(
+    make_app, write_study, join, pay, written, database
+):
+    app = make_app(write_study(recruiter=PROLIFIC | {"reject_after": 1}))
+    for name, upto, failures in ("two", 8, 2), ("one", 8, 1), ("gone", 2, 0), ("fine", 8, 0):
+        join(app, entry={"PROLIFIC_PID": name, "SESSION_ID": f"s-{name}"}).answer(upto, failures)
+    with database.writing() as connection:
+        connection.execute(update(participants).values(seen_at=datetime(2020, 1, 1, tzinfo=UTC)))
+    join(app, worker_id="busy").answer(upto=1)
+
+    result = pay()
+    assert (result["reject"], result["return"]) == (["two"], ["one", "gone"])
+    rows = written("reject.csv") + written("return.csv")
+    assert [row["SESSION_ID"] for row in rows] == ["s-two", "s-one", "s-gone"]
+    assert all(len(row["message"]) >= 100 for row in rows)
+    finished = datetime.fromisoformat(written("ledger.csv")[0]["completed_at"])
+    assert datetime.fromisoformat(rows[0]["review_by"]) - finished == timedelta(days=21)
+    assert any("21 days" in note for note in result["notes"])
+    pay("--mark-paid")
+    assert (pay()["reject"], written("return.csv")) == ([], [])
+
+
+def test_a_search_finds_everyone_who_was_given_a_shared_code(make_app, write_study, join, database):
+    app = make_app(write_study(recruiter=PROLIFIC))
+    for name, failures in ("a", 0), ("b", 2), ("c", 0):
+        join(app, worker_id=name).answer(fail=failures)
+    entries, total = read_ledger_page(database, stored_study(database, None), " ｏｋ", 1, 10)
+    assert ([entry.worker_id for entry in entries], total) == (["c", "a"], 2)

@@ -1,4 +1,4 @@
-"""A real `webapp serve` and a real PostgreSQL on loopback, for the benchmarks and the tests."""
+"""A real `webapp serve` and real databases on loopback, for the benchmarks and the tests."""
 
 import os
 import re
@@ -9,14 +9,19 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Self
+from urllib.parse import urlsplit
 
 import psycopg
 
 START_SECONDS = 120
+PGBOUNCER = shutil.which("pgbouncer") or shutil.which("pgbouncer", path="/usr/sbin")
+# PostgreSQL and PgBouncer refuse to run as root.
+_UNPRIVILEGED = "nobody" if os.name == "posix" and os.geteuid() == 0 else None
 
 
 def free_port() -> int:
@@ -102,13 +107,13 @@ class Server:
 
 
 class Postgres:
-    """A cluster in a temporary folder. PostgreSQL refuses to run as root, so root lends it out."""
+    """A cluster in a temporary folder."""
 
     def __init__(self, durable: bool = True) -> None:
         if (programs := self.find()) is None:
             raise RuntimeError("PostgreSQL's initdb and pg_ctl are not installed.")
         self._programs = programs
-        self._user = "nobody" if os.name == "posix" and os.geteuid() == 0 else None
+        self._user = _UNPRIVILEGED
         self._durable = durable
         self.port = free_port()
         self._url = f"postgres://postgres@127.0.0.1:{self.port}"
@@ -165,6 +170,32 @@ class Postgres:
         )
         if done.returncode:
             raise RuntimeError(f"{program} failed:\n{done.stdout}{done.stderr}")
+
+
+@contextmanager
+def pooled(database_url: str) -> Iterator[str]:
+    """The same database behind PgBouncer, which gives each transaction any of a few sessions."""
+    direct, port = urlsplit(database_url), free_port()
+    with tempfile.TemporaryDirectory(prefix="pairbias-pgbouncer-") as folder:
+        Path(folder).chmod(0o755)
+        Path(folder, "pgbouncer.ini").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={direct.port} user=postgres\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+            "auth_type = any\npool_mode = transaction\ndefault_pool_size = 4\n"
+            "server_round_robin = 1\n"
+            # Whatever a transaction leaves in its session is gone by the next.
+            "server_reset_query = DISCARD ALL\nserver_reset_query_always = 1\n"
+        )
+        command = [PGBOUNCER, "--quiet", "pgbouncer.ini"]
+        with subprocess.Popen(command, cwd=folder, user=_UNPRIVILEGED) as pooler:
+            try:
+                while pooler.poll() is None:
+                    with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+                        break
+                    time.sleep(0.02)
+                yield database_url.replace(f":{direct.port}/", f":{port}/")
+            finally:
+                pooler.kill()
 
 
 @contextmanager
