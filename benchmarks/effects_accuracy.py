@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
-from analysis import Crowd, estimate_effects, plan_sample, simulate
-from analysis.effects import analyse_effects
+from analysis import Crowd, analyse_effects, estimate_effects, plan_sample, simulate
 from analysis.simulation.crowds import PAPER_BADGE_EFFECT, PAPER_POSITION_EFFECT
 from analysis.simulation.studies import ARMS, PAPER_ARMS
 from benchmarks.harness import Result

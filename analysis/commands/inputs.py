@@ -120,17 +120,20 @@ _RESPONSE_OPTIONS = {
 
 
 def response_files(command: Command, *, compared: bool = False) -> Command:
-    """Add FILE... and the reading options, and pass the command `responses`, a DataFrame."""
+    """Add FILE... and the reading options, and pass the command `responses`, read and coded."""
 
     @functools.wraps(command)
     def with_responses(**arguments: Any) -> Any:
+        from analysis.core.selection import select_comparisons
         from analysis.reading.responses import read_responses
 
         options = {name: arguments.pop(name) for name in _RESPONSE_OPTIONS}
         if compared and not options["procedure_per_file"]:
             options["procedure_per_file"] = None
         options["attributes"] = [by] if (by := arguments.get("by")) else []
-        return command(responses=read_responses(**options), **arguments)
+        if arguments.get("report"):  # it sums up a questionnaire's answers
+            options["attributes"] = None
+        return command(responses=select_comparisons(read_responses(**options)), **arguments)
 
     return _with_options(with_responses, _RESPONSE_OPTIONS)
 

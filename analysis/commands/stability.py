@@ -4,15 +4,21 @@ from typing import TYPE_CHECKING
 import click
 
 from analysis.commands.inputs import compared_files
-from analysis.commands.methods import METHOD, METHODS_HELP, resampling_options
+from analysis.commands.options import (
+    METHOD,
+    METHODS_HELP,
+    details_option,
+    json_option,
+    resampling_options,
+)
+from analysis.core.errors import NotEstimableError
 from analysis.debiasing import METHODS
-from analysis.output.terminal import print_json, print_notes
-from analysis.output.text_tables import number, p_value, print_sentences, print_table
 
 if TYPE_CHECKING:
-    import pandas as pd
+    from analysis.core.selection import Selection
 
-    from analysis.debiasing.stability import Stability
+# The stability paper's method and no method at all are what the conclusion is set beside.
+BESIDE = ("raw", "stratified")
 
 
 @click.command(epilog=METHODS_HELP)
@@ -22,7 +28,6 @@ if TYPE_CHECKING:
     "methods",
     type=METHOD,
     multiple=True,
-    default=list(METHODS),
     help="A method to compare; repeat for several.  [default: all]",
 )
 @click.option(
@@ -43,22 +48,39 @@ if TYPE_CHECKING:
     metavar="DIR",
     help="With --report: also save its figures as PDF, SVG and PNG, and tables as CSV and LaTeX.",
 )
-@click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
+@details_option
+@json_option
 def stability(
-    responses: "pd.DataFrame",
+    responses: "Selection",
     methods: tuple[str, ...],
     reference: str | None,
     resamples: int | None,
     seed: int,
     report: Path | None,
     export: Path | None,
+    details: bool,
     as_json: bool,
 ) -> None:
-    """Test whether debiased preferences agree between procedures."""
+    """Test whether debiased preferences agree between procedures.
+
+    A procedure is one way of showing the options, or one file. The conclusion rests on the method
+    model, unless --method leaves it out.
+    """
     import analysis
+    from analysis.output import tables
+    from analysis.output.screen import show
 
     if export and not report:
         raise click.UsageError("--export saves the report's parts. Add --report FILE.html.")
+    if len(responses.procedures) == 1 and not report:
+        raise NotEstimableError(
+            "Stability compares procedures, and only one has usable answers. Give several files "
+            "or a procedure column. For one procedure, use `analysis effects`, `analysis debias` "
+            "or --report."
+        )
+    # Whatever is neither printed nor written need not be fitted.
+    every = details or as_json or report
+    methods = methods or (tuple(METHODS) if every else (*BESIDE, "model"))
     result = analysis.assess_stability(
         responses, methods, reference=reference, resamples=resamples, seed=seed
     )
@@ -66,26 +88,22 @@ def stability(
         analysis.write_report(responses, report, stability=result, export=export)
         click.echo(f"Wrote {report}", err=True)
     if as_json:
-        print_json(
-            {"reference": result.reference, "distances": result.distances, "notes": result.notes}
-        )
+        click.echo(result.to_json())
         return
-    _print_distances(result)
-    print_notes(note for note in result.notes if note not in result.warnings.values())
-
-
-def _print_distances(result: "Stability") -> None:
-    print_sentences("Warnings", list(result.warnings.values()))
-    for procedure, table in result.distances.groupby("procedure", sort=False):
-        rows = [
-            {
-                "Method": row.method,
-                "Distance": number(row.distance, ".4f"),
-                "Noise floor": number(row.noise_floor, ".4f"),
-                "p": p_value(row.p_value),
-                "Held-out skill": number(row.held_out_skill, ".3f"),
-            }
-            for row in table.itertuples()
+    distances, notes, findings = result.distances, result.notes, result.findings
+    if distances.empty:
+        findings = [*result.effects.headlines, *findings]
+    if not details:
+        if len(methods) == len(METHODS):
+            distances = distances[distances["method"].isin([*BESIDE, result.method])]
+        notes = [
+            note
+            for note in notes
+            if note in responses.notes
+            or (
+                note.level != "info" and result.method in note.about.get("methods", [result.method])
+            )
         ]
-        print_table(f"{procedure} against {result.reference}", rows, 1)
-        print_sentences("Verdicts", list(table["method"] + ": " + table["verdict"]))
+    shown = [tables.distances(distances, result.reference), *[tables.methods(methods)] * details]
+    more = " --details adds the other methods." * (not details and not distances.empty)
+    show(findings, shown, notes, result.debiased[result.method].coverage + more)

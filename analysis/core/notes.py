@@ -3,6 +3,9 @@
 from collections.abc import Iterable
 from typing import Any, Literal, Self
 
+# The name of the one procedure of a table that names none.
+SOLE_PROCEDURE = "all"
+
 Level = Literal["info", "caveat", "warning"]
 
 
@@ -34,6 +37,11 @@ class Note(str):
     def text(self) -> str:
         return str.__str__(self)
 
+    def within(self, column: str, value: str) -> "Note":
+        """The same note, about the comparisons that have one value in a column."""
+        text = f"Where {column} is '{value}': {self}"
+        return Note(self.code, text, self.level, **self.about, by=value)
+
     def to_dict(self) -> dict[str, Any]:
         return {"code": self.code, "level": self.level, "about": self.about, "text": self.text}
 
@@ -41,3 +49,14 @@ class Note(str):
 def distinct(notes: Iterable[str]) -> list[Note]:
     """Each note once. Plain sentences, as a table saved to Parquet brings back, become notes."""
     return [note if isinstance(note, Note) else Note("note", note) for note in dict.fromkeys(notes)]
+
+
+def in_procedure(procedure: str, code: str, text: str, level: Level = "info", **about: Any) -> Note:
+    """A note on one procedure, headed with its name if the table names any."""
+    heading = "" if procedure == SOLE_PROCEDURE else f"{procedure}: "
+    return Note(code, heading + text, level, procedure=procedure, **about)
+
+
+def where(procedure: str) -> str:
+    """The words that place a sentence in a procedure; none if the table names no procedures."""
+    return "" if procedure == SOLE_PROCEDURE else f" in {procedure}"

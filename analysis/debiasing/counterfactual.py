@@ -6,10 +6,10 @@ import numpy as np
 from scipy.special import softmax
 
 from analysis.core.errors import NotEstimableError
+from analysis.core.progress import progress
 from analysis.debiasing.individuals import Individuals
 from analysis.debiasing.pairs import summing
 from analysis.debiasing.population import Fit
-from analysis.debiasing.resampling import progress
 
 MAX_STEPS = 200
 FULL_STEPS = 30

@@ -4,53 +4,38 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.core.comparisons import Cue
+from analysis.core.cues import Term
+from analysis.core.notes import Note
 from analysis.debiasing.pairs import Pairs
+from analysis.inference.resampling import Errors
 
 
 @dataclass(frozen=True)
 class Mechanism:
     """A cue's effect, split into answers that just follow the cue and a shift in the others."""
 
-    cue: Cue
+    term: Term
     effect: float
     following: float
     following_low: float
     following_high: float
     evidence: str  # "participants" if each person's answers were modelled, else "counts"
 
-    def __str__(self) -> str:
-        cue = "the badge" if self.cue == "bandwagon" else "position"
-        if self.following_high - self.following_low >= 0.99 * abs(self.effect):
-            return (
-                f"The data cannot tell how much of the effect of {cue}, {self.effect:.3f}, is a "
-                "shift in taste and how much is just following. The intervals allow for either."
-            )
-        basis = (
-            "each person's answers" if self.evidence == "participants" else "pooled counts alone"
-        )
-        return (
-            f"Of the effect of {cue}, {self.effect:.3f}, about {self.effect - self.following:.3f} "
-            f"is a shift in taste and {self.following:.3f} is just following "
-            f"(95% interval {self.following_low:.3f} to {self.following_high:.3f}), judged from "
-            f"{basis}."
-        )
-
 
 @dataclass(frozen=True)
 class Estimate:
-    """A matrix, and draws of its error: one row per resample, or none if people are too few."""
+    """A matrix, and draws of its error. Its notes do not name the procedure or the method."""
 
     matrix: np.ndarray  # Pr[row preferred to column]; NaN where there is no estimate
-    pair_errors: np.ndarray  # a column for each pair that was asked for
-    score_errors: np.ndarray  # a column for each item
-    notes: tuple[str, ...] = ()
-    mechanism: Mechanism | None = None
+    pair_errors: Errors  # a column for each pair that was asked for
+    score_errors: Errors  # a column for each item
+    notes: tuple[Note, ...] = ()
+    mechanisms: tuple[Mechanism, ...] = ()
 
     @classmethod
     def none(cls, wanted: Pairs) -> "Estimate":
         matrix = np.where(np.eye(wanted.items), 0.5, np.nan)
-        return cls(matrix, np.empty((0, len(wanted))), np.empty((0, wanted.items)))
+        return cls(matrix, Errors.none(len(wanted)), Errors.none(wanted.items))
 
 
 def opponents(matrix: np.ndarray) -> np.ndarray:

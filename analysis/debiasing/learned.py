@@ -1,11 +1,13 @@
-"""The learners as methods: the same fit, repeated on each resample's counts."""
+"""The learners as methods: the same fit, repeated on slightly changed counts."""
 
 import numpy as np
 
 from analysis.core.comparisons import Comparisons
 from analysis.debiasing.estimate import Estimate, scores
 from analysis.debiasing.pairs import Pairs
-from analysis.debiasing.resampling import Resampler, progress
+from analysis.inference.resampling import Resampler
+
+STEP = 0.1
 
 
 def learned(method: str, data: Comparisons, resampler: Resampler, wanted: Pairs) -> Estimate:
@@ -13,13 +15,22 @@ def learned(method: str, data: Comparisons, resampler: Resampler, wanted: Pairs)
 
     fit = matrix_fitter(method, data.displays)
     matrix = fit(data.wins, data.totals)
-    pair_errors = np.empty((resampler.count, len(wanted)))
-    score_errors = np.empty((resampler.count, len(matrix)))
-    resamples = resampler.counts()
-    for index in progress(range(resampler.count), f"Refitting {method} to {data.procedure}"):
-        refitted = fit(*next(resamples))
-        # A resample that misses an item says nothing about it.
-        refitted = np.where(np.isnan(refitted), matrix, refitted)
-        pair_errors[index] = wanted.read(refitted)
-        score_errors[index] = scores(refitted)
-    return Estimate(matrix, pair_errors - wanted.read(matrix), score_errors - scores(matrix))
+
+    def outputs(fitted: np.ndarray) -> np.ndarray:
+        return np.concatenate([wanted.read(fitted), scores(fitted)])
+
+    def respond(noise: np.ndarray) -> np.ndarray:
+        moved = (np.clip(data.wins + STEP * each, 0, data.totals) for each in noise.T)
+        return (
+            np.array(
+                [
+                    outputs(fit(wins, data.totals) - matrix + 0.5 * np.eye(len(matrix)))
+                    for wins in moved
+                ]
+            ).T
+            / STEP
+        )
+
+    expected = matrix[data.displays.left, data.displays.right]
+    errors = resampler.errors(data.won - expected[data.display], respond)
+    return Estimate(matrix, errors[: len(wanted)], errors[len(wanted) :])

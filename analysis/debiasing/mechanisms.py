@@ -49,6 +49,8 @@ class Explanation:
 def explain_cue(data: Comparisons, cues: np.ndarray) -> Explanation:
     """`cues` is displays by cues. People may follow the last, which is the procedure's own."""
     shifted = fit_population(Counts(data, data.won, cues))
+    if data.displays.main is None:
+        return Explanation(shifted)
     effect = _effect(shifted)
     if not _individuals_tell(data, effect):
         return _by_counts(shifted, effect)
@@ -129,4 +131,4 @@ def _trusted_evidence(shifted: Fit, grid: np.ndarray) -> np.ndarray:
 def _mechanism(data: Comparisons, effect: float, following: np.ndarray, evidence: str) -> Mechanism:
     """`following` holds an estimate and the ends of its interval."""
     share, *ends = following.clip(min(effect, 0), max(effect, 0)).tolist()
-    return Mechanism(data.displays.cue, effect, share, min(ends), max(ends), evidence)
+    return Mechanism(data.displays.terms[0], effect, share, min(ends), max(ends), evidence)

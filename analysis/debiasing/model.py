@@ -1,17 +1,18 @@
 """`model`: what people would choose with no cue, and how sure that is."""
 
-from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from analysis.core.comparisons import Comparisons
-from analysis.core.graph import components, cue_cycles, defeats, graph_faults
+from analysis.core.graph import components, defeats, graph_faults
+from analysis.core.notes import Note
 from analysis.debiasing.estimate import Estimate, opponents
 from analysis.debiasing.mechanisms import Explanation, explain_cue
 from analysis.debiasing.pairs import Pairs
 from analysis.debiasing.population import Counts, Parameters
-from analysis.debiasing.resampling import Resampler
 from analysis.debiasing.shrinkage import fit_population
+from analysis.inference.resampling import OTHER, Errors, Resampler
 
 UNBADGED_SHARE = 0.05  # below which the unbadged questions are too few to check the others by
 # The share of a pair's residual, per unit of the cue's effect, that removing the cue may get wrong.
@@ -27,30 +28,40 @@ def model(data: Comparisons, resampler: Resampler, wanted: Pairs) -> Estimate:
     if notes:
         notes.append("Pairs that the data cannot place on one scale have no estimate or rank.")
 
-    position = np.ones((len(shown), 1))
-    if not cue_cycles(shown.left, shown.right, position[:, 0], len(data.items)).any():
-        position = position[:, :0]
-        notes.append("Sides follow one order of the items, so position could not be removed.")
-    cues = np.column_stack([position, shown.badge]) if shown.cue == "bandwagon" else position
-    explanation = explain_cue(data, cues)
+    design = shown.design[::-1].T.astype(float)
+    plain = np.array([cue.optional for cue in shown.cues for _ in cue.columns][::-1], dtype=bool)
+    explanation = explain_cue(data, design)
     notes += explanation.notes
     estimate = _with_errors(explanation, resampler, wanted, placed)
 
-    if shown.cue == "bandwagon" and data.totals @ (shown.badge == 0) >= UNBADGED_SHARE * len(data):
-        unbadged = np.where(shown.badge[data.display] == 0, data.won, np.nan)
-        control = Explanation(fit_population(Counts(data, unbadged, position)))
+    if not shown.plain and data.totals @ (shown.cued == 0) >= UNBADGED_SHARE * len(data):
+        unbadged = np.where(shown.cued[data.display] == 0, data.won, np.nan)
+        control = Explanation(fit_population(Counts(data, unbadged, design[:, ~plain])))
         estimate = _anchor(estimate, _with_errors(control, resampler, wanted, placed), wanted)
-    elif shown.cue == "bandwagon":
+    elif not shown.plain:
         notes.append(
             "With no unbadged questions to go by, the model had to assume symmetry: that the badge "
             "acts equally on popular and unpopular items."
         )
-    return replace(estimate, notes=(*notes, *estimate.notes), mechanism=explanation.mechanism)
+    return Estimate(
+        estimate.matrix,
+        Errors({OTHER: estimate.pair_errors}),
+        Errors({OTHER: estimate.score_errors}),
+        tuple(Note("model", text) for text in (*notes, *estimate.notes)),
+        (explanation.mechanism,) if explanation.mechanism else (),
+    )
+
+
+class Draws(NamedTuple):
+    matrix: np.ndarray
+    pair_errors: np.ndarray
+    score_errors: np.ndarray
+    notes: tuple[str, ...] = ()
 
 
 def _with_errors(
     explanation: Explanation, resampler: Resampler, wanted: Pairs, placed: np.ndarray
-) -> Estimate:
+) -> Draws:
     """Draw the fit's errors: sampling noise, doubt about the cue, and the bias of shrinking."""
     fit = explanation.fit
     pairs, items = fit.counts.pairs, len(placed)
@@ -72,8 +83,12 @@ def _with_errors(
     # Noise that spreads the utilities also widens their prior, which then shrinks them less.
     shrunk = fit.respond(np.zeros((len(fit.weight), 1)), fit.at.as_columns()).utilities[:, 0]
     easing = -2 * shrunk / (utility_deviation**2 * (items - 1))
-    for batch, noise in resampler.win_noise(fit.answer_residuals, explanation.through):
+    unit, done = next(iter(resampler.sampled.groupings)), 0
+    for noise in resampler.win_noise(fit.answer_residuals, unit):
         size = noise.shape[1]
+        batch, done = slice(done, done + size), done + size
+        if through := explanation.through:
+            noise += through[1] @ (through[0].T @ resampler.multipliers(unit, batch.start, size))
         if explanation.doubt:
             noise += explanation.doubt(own, size)
         residuals = own.normal(0, residual_deviation, (len(pairs), size))
@@ -89,10 +104,10 @@ def _with_errors(
             - slopes @ error.utilities
             + pairs.differences.T @ (pairs.read(slopes)[:, None] * error.residuals)
         ).T
-    return Estimate(matrix, pair_errors * wanted.read(slopes), score_errors / opponents(matrix))
+    return Draws(matrix, pair_errors * wanted.read(slopes), score_errors / opponents(matrix))
 
 
-def _anchor(estimate: Estimate, control: Estimate, wanted: Pairs) -> Estimate:
+def _anchor(estimate: Draws, control: Draws, wanted: Pairs) -> Draws:
     """Move toward the unbadged questions' own estimate, by as much as it differs beyond noise.
 
     They need no assumption about the badge, but are fewer. A lopsided badge mostly stretches or
@@ -115,7 +130,7 @@ def _anchor(estimate: Estimate, control: Estimate, wanted: Pairs) -> Estimate:
         f"The estimate takes {share:.0%} from the unbadged questions alone, which assume nothing "
         "about the badge, and the rest from all questions, which assume symmetry."
     )
-    return Estimate(
+    return Draws(
         estimate.matrix + share * (control.matrix - estimate.matrix),
         estimate.pair_errors + caution * (control.pair_errors - estimate.pair_errors),
         estimate.score_errors + caution * (control.score_errors - estimate.score_errors),

@@ -1,49 +1,110 @@
-"""`debias`: run one method on each procedure, and turn its estimates into tables."""
+"""`debias`: one method's estimates in each procedure, as tables."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass, field, replace
-from functools import cached_property, partial
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import combinations
+from typing import Any, overload
 
 import numpy as np
 import pandas as pd
 
-from analysis.core.comparisons import SOLE_PROCEDURE, Comparisons, Selection, select_comparisons
-from analysis.core.errors import InputError, NotEstimableError, listed
-from analysis.core.graph import components, cue_cycles
-from analysis.debiasing import METHODS
-from analysis.debiasing.estimate import Estimate, scores
-from analysis.debiasing.learned import learned
-from analysis.debiasing.model import model
+from analysis.core.cues import Term
+from analysis.core.groups import split_by
+from analysis.core.notes import Note, distinct, where
+from analysis.core.results import Result
+from analysis.core.selection import Selection, describe_units
+from analysis.debiasing import distance, findings
+from analysis.debiasing.methods import (
+    MOST_ITEMS_WITH_PAIR_INTERVALS,
+    apply_method,
+    method_notes,
+    pairs_to_follow,
+    settle_resamples,
+    unadjusted_matrix,
+)
 from analysis.debiasing.pairs import Pairs
-from analysis.debiasing.proportions import raw, stratified
-from analysis.debiasing.resampling import FEWEST_PEOPLE, Resampler
-from analysis.effects.backwards import backwards_arms
-from analysis.effects.symmetry import badge_directions, lopsided
+from analysis.debiasing.ranking import interval, rank
+from analysis.effects.results import EffectAnalysis
+from analysis.inference.multiplicity import holm
+from analysis.inference.resampling import Resampler
+from analysis.reading.comparisons import Responses, read_comparisons
 
-MAX_ITEMS = 10_000  # a matrix of this size is already 800 MB
-MOST_ITEMS_WITH_PAIR_INTERVALS = 150
-SAMPLED_PAIRS = 5_000
-RESAMPLES = 1000
-COSTLY_RESAMPLES = 200  # for methods that are refitted, and for very many displays
-MANY_DISPLAYS = 100_000
-RESAMPLE_RANGE = (100, 10_000)
+# Past this many groups, each is set against the first and not against every other.
+MOST_PAIRED = 6
+_MECHANISM_COLUMNS = [
+    *("procedure", "cue", "level", "effect", "shift", "following", "following_low"),
+    *("following_high", "evidence"),
+]
+_RANKING_SHOWN = (
+    "by",
+    "procedure",
+    "item",
+    "rank",
+    "score",
+    "ci_low",
+    "ci_high",
+    "unadjusted_score",
+)
 
-LINEAR_METHODS: dict[str, Callable[[Comparisons, Resampler, Pairs], Estimate]] = {
-    "raw": raw,
-    "stratified": stratified,
-    "model": model,
-}
+
+@overload
+def debias(
+    responses: Responses, method: str = ..., *, resamples: int | None = ..., seed: int = ...
+) -> "Debiased": ...
+@overload
+def debias(
+    responses: Responses,
+    method: str = ...,
+    *,
+    by: str | None,
+    resamples: int | None = ...,
+    seed: int = ...,
+) -> "Debiased | DebiasedGroups": ...
+def debias(
+    responses: Responses,
+    method: str = "model",
+    *,
+    by: str | None = None,
+    resamples: int | None = None,
+    seed: int = 0,
+) -> "Debiased | DebiasedGroups":
+    """Estimate the preferences without the cues, fitting each procedure on its own data alone.
+
+    `by` names a column, and gives a result for each of its values and a test of their difference.
+    `resamples` is 1,000 by default, or 200 for the learners and past 100,000 distinct displays.
+    """
+    selection = read_comparisons(responses)
+    resamples = settle_resamples(selection, method, resamples)
+    warnings = EffectAnalysis(selection).warnings
+    if by is None:
+        return Debiased(selection, method, resamples, seed, warnings=warnings)
+    return DebiasedGroups(selection, by, method, resamples, seed, warnings)
 
 
-@dataclass(frozen=True, repr=False)
-class Debiased:
+class Debiased(Result):
     """One method's preferences in each procedure. NaN stands where there is no estimate."""
 
-    method: str
-    items: list[str]
-    estimates: dict[str, Estimate]
-    pairs: Pairs  # those whose errors were drawn
-    notes: list[str] = field(default_factory=list)
+    _SHOWN = _RANKING_SHOWN
+
+    def __init__(
+        self,
+        selection: Selection,
+        method: str,
+        resamples: int,
+        seed: int,
+        *,
+        warnings: Sequence[Note] = (),
+        group: str = "",
+        pairs: Pairs | None = None,
+    ) -> None:
+        self.selection, self.method, self.items = selection, method, list(selection.items)
+        self.warnings = list(warnings)
+        self.pairs = pairs_to_follow(selection, method) if pairs is None else pairs
+        self.estimates, self.units = {}, {}
+        for name, data in selection.procedures.items():
+            resampler = Resampler(data, resamples, seed, group)
+            self.estimates[name] = apply_method(method, resampler, self.pairs)
+            self.units[name] = resampler.sampled.units
 
     @cached_property
     def matrices(self) -> dict[str, pd.DataFrame]:
@@ -57,7 +118,7 @@ class Debiased:
             return {}
         intervals = {}
         for name, each in self.estimates.items():
-            low, high = _interval(self.pairs.read(each.matrix), each.pair_errors)
+            low, high = interval(self.pairs.read(each.matrix), each.pair_errors)
             ends = self.pairs.fill(low, 1 - high), self.pairs.fill(high, 1 - low)
             intervals[name] = self._label(ends[0]), self._label(ends[1])
         return intervals
@@ -67,170 +128,203 @@ class Debiased:
         """Each item's mean chance of being preferred, and its rank, with 95% intervals.
 
         Items are ranked within their `group`. There is one, unless some cannot be compared.
+        `unadjusted_score` and `unadjusted_rank` are the same with no cue removed.
         """
-        tables = {name: _rank(self.items, each) for name, each in self.estimates.items()}
+        tables = {}
+        for name, each in self.estimates.items():
+            data = self.selection.procedures[name]
+            before = unadjusted_matrix(self.method, data) if self.removed(name) else each.matrix
+            tables[name] = rank(self.items, each, before)
         return pd.concat(tables, names=["procedure"]).reset_index(level=0).reset_index(drop=True)
 
     @cached_property
     def mechanisms(self) -> pd.DataFrame:
         """For `model`: each cue's effect, and how much of it is shift and how much is following."""
         rows = [
-            {"procedure": name, **asdict(each.mechanism)}
-            for name, each in self.estimates.items()
-            if each.mechanism
+            {"procedure": name, "cue": each.term.cue, "level": each.term.level, **vars(each)}
+            for name, estimate in self.estimates.items()
+            for each in estimate.mechanisms
         ]
         table = pd.DataFrame(rows, columns=_MECHANISM_COLUMNS)
         return table.assign(shift=table["effect"] - table["following"])
 
-    def __repr__(self) -> str:
-        return "\n".join([f"Debiased by {self.method}", str(self.ranking), *self.notes])
+    @cached_property
+    def chances(self) -> pd.DataFrame:
+        """The matrices and their intervals with a row for each pair; up to 150 items."""
+        names, pairs = np.array(self.items, dtype=object), self.pairs
+        columns = ["procedure", "item", "against", "chance", "ci_low", "ci_high"]
+        tables = []
+        for name, ends in self.intervals.items():
+            values = (pairs.read(each.to_numpy()) for each in (self.matrices[name], *ends))
+            cells = name, names[pairs.first], names[pairs.second], *values
+            tables.append(pd.DataFrame(dict(zip(columns, cells, strict=True))))
+        table = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=columns)
+        return table.dropna(subset="chance")
+
+    @property
+    def coverage(self) -> str:
+        return describe_units(self.units)
+
+    def removed(self, procedure: str) -> list[str]:
+        """What the method takes out of a procedure, in words."""
+        displays = self.selection.procedures[procedure].displays
+        cues = list(displays.cues)
+        if self.method != "model":
+            own = [cue for cue in cues if cue.assigned and (cue.optional or displays.plain)]
+            cues = {"raw": [], "stratified": own}.get(self.method, own[:1])
+        return [Term(cue.name).name for cue in cues]
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {"ranking": self.ranking, "mechanisms": self.mechanisms}
+
+    @property
+    def findings(self) -> list[str]:
+        return [
+            *(
+                sentence
+                for name, table in self.ranking.groupby("procedure", sort=False)
+                for sentence in findings.describe_ranking(table, self.removed(str(name)))
+            ),
+            *findings.describe_change(self.ranking),
+        ]
+
+    @property
+    def notes(self) -> list[Note]:
+        own = method_notes({self.method: self.estimates})
+        return distinct([*self.selection.notes, *self.warnings, *own])
+
+    def _fields(self) -> dict[str, Any]:
+        return {
+            "method": self.method,
+            "items": self.items,
+            "units": self.units,
+            "matrices": {name: each.matrix for name, each in self.estimates.items()},
+            "intervals": {
+                name: {"ci_low": low.to_numpy(), "ci_high": high.to_numpy()}
+                for name, (low, high) in self.intervals.items()
+            },
+        }
 
     def _label(self, matrix: np.ndarray) -> pd.DataFrame:
         return pd.DataFrame(matrix, self.items, self.items, copy=False)
 
 
-_MECHANISM_COLUMNS = [
-    *("procedure", "cue", "effect", "shift", "following", "following_low", "following_high"),
-    "evidence",
-]
+class DebiasedGroups(Result):
+    """A `Debiased` for each value of a column in `groups`, and their tables with a column `by`."""
 
+    _SHOWN = _RANKING_SHOWN
 
-def debias(
-    responses: pd.DataFrame, method: str = "model", *, resamples: int | None = None, seed: int = 0
-) -> Debiased:
-    """Estimate the preferences without the cue, fitting each procedure on its own data alone.
+    def __init__(
+        self,
+        selection: Selection,
+        by: str,
+        method: str,
+        resamples: int,
+        seed: int,
+        warnings: Sequence[Note],
+    ) -> None:
+        self.selection, self.by, self.method, self._seed = selection, by, method, seed
+        self.items, self.warnings = list(selection.items), list(warnings)
+        parts, self._binning = split_by(selection, by)
+        self._pairs = pairs_to_follow(selection, method)
+        self.groups = {
+            value: Debiased(part, method, resamples, seed, group=value, pairs=self._pairs)
+            for value, part in parts.items()
+        }
 
-    `resamples` is 1,000 by default, or 200 for the learners and past 100,000 distinct displays.
-    """
-    selection = select_comparisons(responses)
-    result = apply_method(selection, method, resamples, seed)
-    notes = [*selection.notes, *warnings_about(selection).values(), *method_notes([result])]
-    return replace(result, notes=notes)
+    @property
+    def matrices(self) -> dict[str, dict[str, pd.DataFrame]]:
+        """By value, and then by procedure."""
+        return {value: each.matrices for value, each in self.groups.items()}
 
+    @cached_property
+    def ranking(self) -> pd.DataFrame:
+        return self._stacked("ranking")
 
-def warnings_about(selection: Selection) -> dict[str, str]:
-    """By procedure: what no method can put right, namely a backwards arm or a lopsided badge."""
-    backwards = backwards_arms(selection)
-    found = lopsided(badge_directions(selection), backwards) | backwards
-    return {procedure: " ".join(sentences) for procedure, sentences in found.items()}
+    @cached_property
+    def mechanisms(self) -> pd.DataFrame:
+        return self._stacked("mechanisms")
 
+    @cached_property
+    def chances(self) -> pd.DataFrame:
+        return self._stacked("chances")
 
-def apply_method(selection: Selection, method: str, resamples: int | None, seed: int) -> Debiased:
-    if method not in METHODS:
-        raise InputError(f"There is no method {method!r}. Choose from {', '.join(METHODS)}.")
-    if (items := len(selection.items)) > MAX_ITEMS:
-        raise InputError(
-            f"There are {items:,} items, and a preference matrix takes up to {MAX_ITEMS:,}. "
-            "Keep the comparisons among the items that matter."
+    @property
+    def coverage(self) -> str:
+        said = {value: each.coverage for value, each in self.groups.items()}
+        if len(set(said.values())) == 1:
+            return next(iter(said.values()))
+        return describe_units(
+            {
+                f"'{value}'{where(name)}": units
+                for value, each in self.groups.items()
+                for name, units in each.units.items()
+            }
         )
-    if resamples is None:
-        displays = max(len(data.displays) for data in selection.procedures.values())
-        cheap = method in LINEAR_METHODS and displays <= MANY_DISPLAYS
-        resamples = RESAMPLES if cheap else COSTLY_RESAMPLES
-    if not RESAMPLE_RANGE[0] <= resamples <= RESAMPLE_RANGE[1]:
-        raise InputError("Ask for {:,} to {:,} resamples.".format(*RESAMPLE_RANGE))
 
-    estimate = LINEAR_METHODS.get(method, partial(learned, method))
-    pairs = _pairs_to_follow(selection, method)
-    estimates = {}
-    for name, data in selection.procedures.items():
-        resampler = Resampler(data, resamples, seed)
-        try:
-            if method != "raw":
-                _require_separable(data)
-            estimates[name] = estimate(data, resampler, pairs)
-            said = list(estimates[name].notes)
-            if not resampler.count:
-                said.append(
-                    f"There are too few participants for intervals or tests: {data.people}, "
-                    f"where {FEWEST_PEOPLE} are needed."
-                )
-        except NotEstimableError as error:
-            estimates[name], said = Estimate.none(pairs), [str(error)]
-        estimates[name] = replace(estimates[name], notes=(*said, *_never_shown(data)))
-    return Debiased(method, list(selection.items), estimates, pairs)
+    @cached_property
+    def tests(self) -> pd.DataFrame:
+        """The distance between two values' matrices in each procedure, as in the stability test."""
+        rows: list[dict[str, object]] = []
+        for name in self.selection.procedures:
+            found = {
+                v: each.estimates[name] for v, each in self.groups.items() if name in each.estimates
+            }
+            for first, second in combinations(found, 2):
+                if len(found) <= MOST_PAIRED or first == next(iter(found)):
+                    row = distance.compare(found[second], found[first], self._pairs, self._seed)
+                    rows.append({"procedure": name, "by": second, "against": first, **row})
+        table = pd.DataFrame(rows, columns=["procedure", "by", "against", *distance.COLUMNS])
+        return table.assign(p_adjusted=holm(table["p_value"]))
 
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {"ranking": self.ranking, "mechanisms": self.mechanisms, "tests": self.tests}
 
-def method_notes(results: Iterable[Debiased]) -> list[str]:
-    """The estimates' notes by procedure, with those that several methods share given once."""
-    shared: dict[str, dict[str, list[str]]] = {}
-    for result in results:
-        for procedure, estimate in result.estimates.items():
-            notes = shared.setdefault(procedure, {})
-            for note in estimate.notes:
-                notes.setdefault(note, []).append(result.method)
-    return [
-        f"{'For' if procedure == SOLE_PROCEDURE else f'In {procedure}, for'} "
-        f"{', '.join(methods)}: {note}"
-        for procedure, notes in shared.items()
-        for note, methods in notes.items()
-    ]
+    @property
+    def findings(self) -> list[str]:
+        tested = self.tests.dropna(subset="p_value")
+        if tested.empty:
+            return [f"The values of {self.by} share no procedure and items to compare them in."]
+        if (clear := tested[tested["p_adjusted"] <= distance.LEVEL]).empty:
+            bound = findings.distance_in_points(tested["distance_high"].max())
+            return [
+                f"No difference in preferences was detected between the values of {self.by}. "
+                f"They agree to within {bound} a pair."
+            ]
+        row = clear.loc[clear["distance"].idxmax()]
+        return [
+            f"The preferences differ by {self.by} in {len(clear):,} of {len(tested):,} tests, most "
+            f"between '{row['against']}' and '{row['by']}'{where(row['procedure'])}: by "
+            f"{findings.distance_in_points(row['distance'])} a pair, where noise alone gives "
+            f"{findings.distance_in_points(row['noise_floor'])}."
+        ]
 
+    @property
+    def notes(self) -> list[Note]:
+        places: dict[Note, list[str]] = {}
+        for value, each in self.groups.items():
+            for note in each.notes:
+                places.setdefault(note, []).append(value)
+        own = [
+            each
+            for note, values in places.items()
+            for each in (
+                [note]
+                if len(values) == len(self.groups)
+                else [note.within(self.by, v) for v in values]
+            )
+        ]
+        return distinct([*self.selection.notes, *self._binning, *self.warnings, *own])
 
-def _require_separable(data: Comparisons) -> None:
-    shown = data.displays
-    if not cue_cycles(shown.left, shown.right, shown.cued, len(data.items)).any():
-        raise NotEstimableError(
-            "The cue follows one order of the items, as with one arm only, so cue and preference "
-            "cannot be separated. The method raw shows the two together."
-        )
-    if abs(shown.cued @ (2 * data.wins - data.totals)) == len(data):
-        raise NotEstimableError("The cue decided every answer, so they show no preference.")
+    def _fields(self) -> dict[str, Any]:
+        fields = {value: each._fields() for value, each in self.groups.items()}
+        return {"method": self.method, "items": self.items} | {
+            key: {value: each[key] for value, each in fields.items()}
+            for key in ("units", "matrices", "intervals")
+        }
 
-
-def _never_shown(data: Comparisons) -> list[str]:
-    shown = np.union1d(data.displays.left, data.displays.right)
-    absent = np.delete(np.array(data.items, dtype=object), shown)
-    return [f"Never shown, so without an estimate: {listed(absent)}."] if len(absent) else []
-
-
-def _pairs_to_follow(selection: Selection, method: str) -> Pairs:
-    """Every pair, or with many items a sample of those that the method is likely to estimate."""
-    items = len(selection.items)
-    if items <= MOST_ITEMS_WITH_PAIR_INTERVALS:
-        return Pairs.every(items)
-    known = np.ones((items, items), dtype=bool)
-    if method in ("raw", "stratified"):
-        procedures = np.zeros((items, items), dtype=np.int16)
-        for data in selection.procedures.values():
-            shown = Pairs.shown_in(data.displays)[0]
-            procedures[shown.first, shown.second] += 1
-        known = procedures >= min(2, len(selection.procedures))
-    return Pairs.sample(known, SAMPLED_PAIRS)
-
-
-def _interval(chance: np.ndarray, errors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """95% intervals, bent inward near 0 and 1 as Wilson's is."""
-    if not len(errors):
-        return np.full_like(chance, np.nan), np.full_like(chance, np.nan)
-    reach = np.maximum(np.quantile(np.abs(errors), 0.95, axis=0), 1e-12)
-    bend = reach**2 / np.maximum(chance * (1 - chance), reach)
-    centre, half = chance + bend / 2, np.sqrt(reach**2 + bend**2 / 4)
-    return ((centre - half) / (1 + bend)).clip(0, 1), ((centre + half) / (1 + bend)).clip(0, 1)
-
-
-def _rank(items: list[str], estimate: Estimate) -> pd.DataFrame:
-    score, known = scores(estimate.matrix), np.isfinite(estimate.matrix)
-    low, high = _interval(score, estimate.score_errors)
-    # Linking each item to its first known opponent joins full blocks without listing every pair.
-    item, opponent = np.arange(len(items)), known.argmax(axis=1)
-    if not np.array_equal(known, np.equal.outer(opponent, opponent)):
-        item, opponent = np.nonzero(known)
-    group = pd.Series(components(item, opponent, len(items), strong=False))
-    group = group.where(np.isfinite(score))
-    group = group.map({label: place for place, label in enumerate(group.value_counts().index, 1)})
-
-    def ranks(values: np.ndarray) -> pd.DataFrame:
-        return pd.DataFrame(values.T).groupby(group).rank(method="min", ascending=False)
-
-    table = pd.DataFrame({"item": items, "score": score, "ci_low": low, "ci_high": high})
-    table["rank"] = ranks(score.round(12))[0]
-    table[["rank_low", "rank_high"]] = np.nan
-    if len(estimate.score_errors):
-        drawn = ranks(score - estimate.score_errors).to_numpy()
-        ends = np.quantile(drawn, [0.025, 0.975], axis=1, method="nearest")
-        table["rank_low"] = np.minimum(ends[0], table["rank"])
-        table["rank_high"] = np.maximum(ends[1], table["rank"])
-    table["group"] = group
-    whole = dict.fromkeys(["rank", "rank_low", "rank_high", "group"], "Int64")
-    return table.astype(whole).sort_values(["group", "rank"], kind="stable")
+    def _stacked(self, name: str) -> pd.DataFrame:
+        tables = {value: getattr(each, name) for value, each in self.groups.items()}
+        return pd.concat(tables, names=["by"]).reset_index(level=0).reset_index(drop=True)

@@ -1,40 +1,57 @@
 """`raw` and `stratified`: weighted shares of wins, pair by pair."""
 
 import numpy as np
+from numpy.typing import NDArray
 
+from analysis.core.codes import joint_codes
 from analysis.core.comparisons import Comparisons
 from analysis.core.errors import NotEstimableError, listed
+from analysis.core.notes import Note
 from analysis.debiasing.estimate import Estimate, opponents
 from analysis.debiasing.pairs import Pairs, summing
-from analysis.debiasing.resampling import Resampler
+from analysis.inference.resampling import Resampler
 
 
 def raw(data: Comparisons, resampler: Resampler, wanted: Pairs) -> Estimate:
-    return _weighted_shares(data, resampler, wanted, np.zeros(len(data.displays), dtype=int))
+    return _weighted_shares(data, resampler, wanted, np.zeros((2, len(data.displays)), dtype=int))
 
 
 def stratified(data: Comparisons, resampler: Resampler, wanted: Pairs) -> Estimate:
     """Equation 2 of Kamishima et al.: Pr[Y|X] = Σ Pr[S=s]·Pr[Y|S=s, X].
 
-    Questions without a badge, in a procedure that has some with, are a third stratum.
+    S is which item has each of the experiment's own cues, or position where there are none.
+    Questions without a cue are a stratum of their own.
     """
-    return _weighted_shares(data, resampler, wanted, data.displays.cued)
+    displays = data.displays
+    cues = [cue for cue in displays.cues if cue.assigned and (cue.optional or displays.plain)]
+    sides = [
+        np.concatenate([cue.direction + 1, 1 - cue.direction]) if cue.numeric else both
+        for cue in cues
+        for both in (
+            np.concatenate([cue.left, cue.right]) + 1,
+            np.concatenate([cue.right, cue.left]) + 1,
+        )
+    ]
+    stratum = joint_codes(np.zeros(2 * len(displays), dtype=int), sides).reshape(2, -1)
+    return _weighted_shares(data, resampler, wanted, stratum)
 
 
 def _weighted_shares(
-    data: Comparisons, resampler: Resampler, wanted: Pairs, cued: np.ndarray
+    data: Comparisons, resampler: Resampler, wanted: Pairs, stratum: NDArray
 ) -> Estimate:
+    """`stratum` has a row for each display seen from its left item, and one from its right."""
     pairs, pair, side = Pairs.shown_in(data.displays)
+    strata, paired = int(stratum.max()) + 1, pairs.first != pairs.second
     # Pr[S] is the overall share of the mirrored data, in which both directions are equally common.
-    uncued = data.totals[cued == 0].sum() / len(data)
-    prior = np.array([(1 - uncued) / 2, uncued, (1 - uncued) / 2])
-    cell = pair * 3 + (cued * side).astype(int) + 1
+    prior = np.bincount(stratum.ravel(), np.tile(data.totals * paired[pair], 2))
+    prior /= max(prior.sum(), 1)
+    cell = pair * strata + np.where(side > 0, *stratum)
 
-    def per_cell(per_display: np.ndarray) -> np.ndarray:
-        return np.bincount(cell, per_display, 3 * len(pairs)).reshape(-1, 3)
+    def per_cell(per_display: NDArray) -> NDArray:
+        return np.bincount(cell, per_display, strata * len(pairs)).reshape(-1, strata)
 
     totals = per_cell(data.totals)
-    complete = ((totals > 0) | (prior == 0)).all(axis=1)
+    complete = ((totals > 0) | (prior == 0)).all(axis=1) & paired
     if not complete.any():
         raise NotEstimableError(
             "No pair was shown with the cue on each of its items in turn, so every pair has an "
@@ -57,27 +74,31 @@ def _weighted_shares(
 
     to_pairs = summing(pair, len(pairs), side * (prior / totals).ravel()[cell] * complete[pair])
     found, place = pairs.find(wanted)
-    pair_errors = np.full((resampler.count, len(wanted)), np.nan)
-    score_errors = np.empty((resampler.count, pairs.items))
-    rng = resampler.own_rng("small cells")
-    for batch, noise in resampler.win_noise(residuals):
-        errors = to_pairs @ noise + top_up * rng.standard_normal((len(pairs), noise.shape[1]))
-        pair_errors[batch, found] = errors[place].T
-        score_errors[batch] = (pairs.differences.T @ errors).T
-    notes = _missing_pairs(data.items, pairs, complete)
-    return Estimate(matrix, pair_errors, score_errors / opponents(matrix), notes)
+    rivals = opponents(matrix)[:, None]
+
+    def outputs(by_pair: NDArray) -> NDArray:
+        followed = np.full((len(wanted), by_pair.shape[1]), np.nan)
+        followed[found] = by_pair[place]
+        return np.vstack([followed, pairs.differences.T @ by_pair / rivals])
+
+    errors = resampler.errors(residuals, lambda noise: outputs(to_pairs @ noise))
+    if resampler.count:
+        rng = resampler.own_rng("small cells")
+        draws = (rng.standard_normal((len(pairs), size)) for size in resampler.batches(len(pairs)))
+        errors = errors.plus(np.vstack([outputs(top_up * each).T for each in draws]))
+    notes = _missing_pairs(data.items, pairs[paired], complete[paired])
+    return Estimate(matrix, errors[: len(wanted)], errors[len(wanted) :], notes)
 
 
-def _missing_pairs(items: tuple[str, ...], shown: Pairs, complete: np.ndarray) -> tuple[str, ...]:
-    notes = []
+def _missing_pairs(items: tuple[str, ...], shown: Pairs, complete: NDArray) -> tuple[Note, ...]:
+    causes = []
     if unseen := len(items) * (len(items) - 1) // 2 - len(shown):
-        notes.append(f"Pairs that were never compared have no estimate: {unseen:,} of them.")
+        causes.append(f"Pairs that were never compared have no estimate: {unseen:,} of them.")
     if len(lacking := shown[~complete]):
         names = np.array(items, dtype=object)
-        notes.append(
+        causes.append(
             "Pairs with an empty stratum have no estimate: "
-            f"{listed(names[lacking.first] + ' against ' + names[lacking.second])}."
+            f"{listed(names[lacking.first] + ' against ' + names[lacking.second], most=3)}."
         )
-    if notes:
-        notes.append("Scores then rest on different opponents; the model method fills the gaps.")
-    return tuple(notes)
+    remedy = "Scores then rest on different opponents; the model method fills the gaps."
+    return (Note("missing_pairs", " ".join([*causes, remedy]), "caveat"),) * bool(causes)

@@ -1,79 +1,155 @@
-"""Do debiased preferences agree between procedures? (Section 3.2 of the stability paper.)
+"""Do debiased preferences agree between procedures? (Section 3.2 of the stability paper.)"""
 
-The distance is the mean absolute difference between two matrices. Under the hypothesis that a
-method converges to the same matrix in both procedures, the difference is only the two estimates'
-errors. So their draws give the noise floor, the p-value and the distance that could be detected.
-"""
-
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from analysis.core.comparisons import Comparisons, Selection, select_comparisons
+from analysis.core.comparisons import Comparisons
 from analysis.core.errors import InputError
-from analysis.debiasing import METHODS
-from analysis.debiasing.preferences import Debiased, apply_method, method_notes, warnings_about
+from analysis.core.notes import Note, distinct
+from analysis.core.results import Result
+from analysis.core.selection import Selection
+from analysis.debiasing import METHODS, distance, findings
+from analysis.debiasing.methods import method_notes, settle_resamples
+from analysis.debiasing.preferences import Debiased
+from analysis.effects.results import EffectAnalysis
+from analysis.inference.multiplicity import holm
 from analysis.reading.combine import file_labels
+from analysis.reading.comparisons import Responses, read_comparisons
 
-LEVEL = 0.05
-POWER = 0.8
-FEW_ANSWERS = 5
 FEWEST_HELD_OUT = 20
-COLUMNS = [
-    *("method", "procedure", "distance", "noise_floor", "p_value", "detectable", "pairs"),
-    *("held_out_brier", "held_out_skill", "verdict"),
-]
-
-
-@dataclass(frozen=True, repr=False)
-class Stability:
-    reference: str
-    distances: pd.DataFrame  # a row for each method and each procedure but the reference
-    debiased: dict[str, Debiased]  # by method
-    warnings: dict[str, str]  # by procedure: a lopsided badge, or an arm coded backwards
-    seed: int
-    notes: list[str]
-
-    def __repr__(self) -> str:
-        table = self.distances.drop(columns="verdict")
-        return "\n".join([f"Distances from {self.reference}", str(table), *self.notes])
+COLUMNS = ["method", "procedure", *distance.COLUMNS, "held_out_brier", "held_out_skill"]
+_CAUSES = {"backwards_arm": "An arm looks coded backwards", "lopsided_cue": "A cue looks lopsided"}
 
 
 def assess_stability(
-    responses: pd.DataFrame,
+    responses: Responses,
     methods: str | Sequence[str] = tuple(METHODS),
     *,
     reference: str | None = None,
     resamples: int | None = None,
     seed: int = 0,
-) -> Stability:
+) -> "Stability":
     """Compare each method's matrix in each procedure with its matrix in the reference procedure.
 
     The reference is `random` by default, or else the first file, or else the first procedure.
     """
-    selection = select_comparisons(responses)
+    selection = read_comparisons(responses)
     reference = _choose_reference(selection, reference)
-    methods = [methods] if isinstance(methods, str) else list(dict.fromkeys(methods))
-    debiased = {method: apply_method(selection, method, resamples, seed) for method in methods}
-    warnings = warnings_about(selection)
-    rows = [
-        _compare(result, procedure, selection.procedures[reference], warnings, seed)
-        for result in debiased.values()
-        for procedure in selection.procedures
-        if procedure != reference
-    ]
-    notes = [*selection.notes, *warnings.values(), *_about_the_design(selection, reference)]
-    notes += method_notes(debiased.values())
-    distances = pd.DataFrame(rows, columns=COLUMNS)
-    return Stability(reference, distances, debiased, warnings, seed, notes)
+    methods = [methods] if isinstance(methods, str) else methods
+    counts = {method: settle_resamples(selection, method, resamples) for method in methods}
+    debiased = {
+        method: Debiased(selection, method, count, seed) for method, count in counts.items()
+    }
+    return Stability(selection, reference, debiased, seed)
+
+
+class Stability(Result):
+    """`distances` has a row for each method and each procedure but the `reference`."""
+
+    _SHOWN = ("method", "procedure", "distance", "distance_high", "noise_floor", "p_adjusted")
+
+    def __init__(
+        self, selection: Selection, reference: str, debiased: dict[str, Debiased], seed: int
+    ) -> None:
+        self.selection, self.reference, self.seed = selection, reference, seed
+        self.debiased = debiased  # by method
+        self.effects = EffectAnalysis(selection)
+
+    @property
+    def warnings(self) -> list[Note]:
+        """What no method can put right, such as a backwards arm or a lopsided cue."""
+        return self.effects.warnings
+
+    @cached_property
+    def method(self) -> str:
+        """The method that the conclusion rests on: the best of those that have any estimate."""
+        ranked = sorted(self.debiased, key=lambda m: (m != "model", m != "stratified", m == "raw"))
+
+        def has_estimate(method: str) -> bool:
+            estimates = self.debiased[method].estimates.values()
+            return any(np.isfinite(each.matrix).sum() > len(each.matrix) for each in estimates)
+
+        return next(filter(has_estimate, ranked), ranked[0])
+
+    @cached_property
+    def distances(self) -> pd.DataFrame:
+        table = pd.DataFrame(list(self._rows()), columns=COLUMNS)
+        table.insert(6, "p_adjusted", table.groupby("method")["p_value"].transform(holm))
+        table["outcome"] = np.select(
+            [table["p_value"].isna(), table["p_adjusted"] <= distance.LEVEL],
+            [findings.UNTESTED, findings.DIFFER],
+            findings.NOT_DETECTED,
+        )
+        table["verdict"] = [
+            " ".join([findings.verdict(row), *self._causes(row["procedure"])])
+            for row in table.to_dict("records")
+        ]
+        return table
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {"distances": self.distances}
+
+    @property
+    def findings(self) -> list[str]:
+        return [*self.conclusion, *findings.describe_other_methods(self.distances, self.method)]
+
+    @property
+    def conclusion(self) -> list[str]:
+        if self.distances.empty:
+            return ["Stability compares procedures, and only one has usable answers."]
+        return list(findings.describe_stability(self.distances, self.method, self.reference))
+
+    @property
+    def notes(self) -> list[Note]:
+        own = method_notes({method: each.estimates for method, each in self.debiased.items()})
+        return distinct([*self.selection.notes, *self.warnings, *self._about_the_design(), *own])
+
+    def _fields(self) -> dict[str, Any]:
+        return {"reference": self.reference, "units": self.debiased[self.method].units}
+
+    def _rows(self) -> Iterator[dict[str, object]]:
+        answers = self.selection.procedures[self.reference]
+        for method, result in self.debiased.items():
+            theirs = result.estimates[self.reference]
+            for procedure, ours in result.estimates.items():
+                if procedure != self.reference:
+                    row = distance.compare(ours, theirs, result.pairs, self.seed)
+                    row |= _held_out_fit(ours.matrix, answers)
+                    yield {"method": method, "procedure": procedure, **row}
+
+    def _causes(self, procedure: str) -> list[str]:
+        return [
+            f"{_CAUSES[note.code]} in {note.about['procedure']}."
+            for note in self.warnings
+            if note.code in _CAUSES and note.about["procedure"] in (procedure, self.reference)
+        ]
+
+    def _about_the_design(self) -> Iterator[Note]:
+        reference = self.selection.procedures[self.reference]
+        if len(self.selection.procedures) == 1:
+            text = (
+                f"Stability compares procedures, and only one has usable answers: {self.reference}."
+            )
+            yield Note("one_procedure", text, "caveat")
+        for name, data in self.selection.procedures.items():
+            both = data is not reference and data.clustered and reference.clustered
+            if both and np.isin(data.persons.codes, reference.persons.codes).any():
+                text = (
+                    f"Some participants are in both {name} and {self.reference}. They are "
+                    "resampled together, and the skill is not wholly held out."
+                )
+                yield Note("shared_participants", text, procedure=name)
 
 
 def _choose_reference(selection: Selection, asked: str | None) -> str:
     names = list(selection.procedures)
     if asked is None:
-        files = file_labels([each["name"] for each in selection.responses.attrs["sources"]])
+        files = file_labels([each["name"] for each in selection.sources])
         return next(name for name in ["random", *files, *names] if name in names)
     if asked not in names:
         raise InputError(
@@ -83,79 +159,6 @@ def _choose_reference(selection: Selection, asked: str | None) -> str:
     return asked
 
 
-def _about_the_design(selection: Selection, reference: str) -> list[str]:
-    others = [data for name, data in selection.procedures.items() if name != reference]
-    if not others:
-        return [f"Stability compares procedures, and only one has usable answers: {reference}."]
-    people = selection.procedures[reference].participant
-    sparse = [
-        f"In {name} a display typically has fewer than {FEW_ANSWERS} answers. The noise floors of "
-        "raw and stratified then err on the high side, so their tests can miss a difference."
-        for name, data in selection.procedures.items()
-        if np.median(data.totals) < FEW_ANSWERS
-    ]
-    return sparse + [
-        f"Some participants are in both {data.procedure} and {reference}. They are resampled "
-        "separately, which overstates the noise floor, and the fit is not wholly held out."
-        for data in others
-        if np.isin(data.participant, people).any()
-    ]
-
-
-def _compare(
-    result: Debiased, procedure: str, reference: Comparisons, warnings: dict[str, str], seed: int
-) -> dict[str, object]:
-    ours, theirs = result.estimates[procedure], result.estimates[reference.procedure]
-    gaps = np.abs(ours.matrix - theirs.matrix)
-    pairs = int(np.triu(np.isfinite(gaps), 1).sum())
-    row = {"method": result.method, "procedure": procedure, "pairs": pairs}
-    row |= _held_out_fit(ours.matrix, reference)
-    if not pairs:
-        return row | {"verdict": "Cannot tell: no pair has an estimate in both procedures."}
-    row["distance"] = distance = np.nansum(gaps) / (2 * pairs)
-    followed = result.pairs.read(gaps)
-    known = np.isfinite(followed)
-    if not (len(ours.pair_errors) and len(theirs.pair_errors) and known.any()):
-        return row | {"verdict": "Cannot tell: there are too few participants for a test."}
-
-    noise = (ours.pair_errors - theirs.pair_errors)[:, known]
-    by_chance = np.abs(noise).mean(axis=1)
-    floor = by_chance.mean()
-    p_value = (1 + (by_chance >= followed[known].mean()).sum()) / (1 + len(by_chance))
-    detectable = _detectable(noise, np.quantile(by_chance, 1 - LEVEL), seed)
-    if p_value <= LEVEL:
-        verdict = (
-            f"The preferences differ: a distance of {distance:.3f}, where noise alone gives about "
-            f"{floor:.3f}."
-        )
-    else:
-        verdict = (
-            f"No difference detected. The data could have shown a true distance of about "
-            f"{detectable:.3f} or more; a smaller one may remain."
-        )
-    if cause := warnings.get(procedure) or warnings.get(reference.procedure):
-        verdict += f" {cause.partition(':')[0]}."
-    return row | {
-        "noise_floor": floor,
-        "p_value": p_value,
-        "detectable": detectable,
-        "verdict": verdict,
-    }
-
-
-def _detectable(noise: np.ndarray, critical: float, seed: int) -> float:
-    """The true distance, in a random direction, that the test would find four times in five."""
-    noise = noise[:, :: 1 + noise.shape[1] // 500]
-    direction = np.random.default_rng(seed).standard_normal(noise.shape)
-    direction /= np.abs(direction).mean(axis=1, keepdims=True)
-    low, high = 0.0, 4 * critical
-    for _ in range(12):
-        size = (low + high) / 2
-        found = np.abs(noise + size * direction).mean(axis=1) > critical
-        low, high = (low, size) if found.mean() >= POWER else (size, high)
-    return high
-
-
 def _held_out_fit(matrix: np.ndarray, reference: Comparisons) -> dict[str, float]:
     """How well a matrix predicts the reference's answers, none of which it was fitted to.
 
@@ -163,9 +166,9 @@ def _held_out_fit(matrix: np.ndarray, reference: Comparisons) -> dict[str, float
     stable, and has none.
     """
     predicted = matrix[reference.displays.left, reference.displays.right][reference.display]
-    known = np.isfinite(predicted)
-    if known.sum() < FEWEST_HELD_OUT:
+    weight = reference.weighted(np.isfinite(predicted).astype(float))
+    if weight.sum() < FEWEST_HELD_OUT:
         return {}
-    brier = np.mean((predicted - reference.won)[known] ** 2)
-    coin = np.mean((0.5 - reference.won[known]) ** 2)
+    brier = np.average(np.nan_to_num(predicted - reference.won) ** 2, weights=weight)
+    coin = np.average((0.5 - reference.won) ** 2, weights=weight)
     return {"held_out_brier": brier, "held_out_skill": 1 - brier / coin if coin else np.nan}

@@ -11,9 +11,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.core.comparisons import Comparisons, Selection
-from analysis.effects.regression import cue_features, gaps, popularity, regress
-from analysis.effects.samples import subset
+from analysis.core.comparisons import Comparisons
+from analysis.core.notes import Note
+from analysis.core.selection import Selection
+from analysis.effects.regression import gaps, popularity, regress
 
 # One-sided, shared among the arms, and to be met twice: the arm against the reference, and back.
 ALARM_LEVEL = 0.05
@@ -29,18 +30,20 @@ class _Arm:
         return popularity(self.answers)
 
     def agreement(self, other: "_Arm") -> dict[str, float]:
-        features = np.vstack([gaps(self.answers, other.popularity), cue_features(self.answers)])
+        features = np.vstack([gaps(self.answers, other.popularity), self.answers.displays.design])
         return regress(self.answers, features, None)[0].summary()
 
 
-def backwards_arms(selection: Selection) -> dict[str, list[str]]:
-    """Sentences by procedure, for those with an arm that looks coded backwards."""
+def backwards_arms(selection: Selection) -> list[Note]:
+    """A warning for each arm that looks coded backwards."""
     if sum(len(answers.arms) for answers in selection.procedures.values()) < 2:
-        return {}
+        return []
     arms = [
         _Arm(
             f"arm '{name}' of {procedure}" if len(answers.arms) > 1 else f"procedure '{procedure}'",
-            subset(answers, (answers.arm == code)[answers.person]),
+            answers.subset((answers.arm == code)[answers.person])
+            if len(answers.arms) > 1
+            else answers,
         )
         for procedure, answers in selection.procedures.items()
         for code, name in enumerate(answers.arms)
@@ -55,7 +58,7 @@ def backwards_arms(selection: Selection) -> dict[str, list[str]]:
         if all(slope["estimate"] < 0 and slope["p_value"] < level for slope in slopes):
             against.append(arm)
 
-    findings: dict[str, list[str]] = {}
+    warnings = []
     for arm in against:
         if len(against) <= agreeing:
             sentence = _sentence(arm.name, reference.name)
@@ -63,9 +66,8 @@ def backwards_arms(selection: Selection) -> dict[str, list[str]]:
             sentence = _sentence(reference.name, "every other arm")
         else:
             sentence = _sentence(f"either {arm.name} or {reference.name}", "the other")
-        if sentence not in findings.setdefault(arm.answers.procedure, []):
-            findings[arm.answers.procedure].append(sentence)
-    return findings
+        warnings.append(Note("backwards_arm", sentence, "warning", procedure=arm.answers.procedure))
+    return warnings
 
 
 def _sentence(suspect: str, reference: str) -> str:
@@ -76,6 +78,6 @@ def _sentence(suspect: str, reference: str) -> str:
     )
 
 
-def _fitness_as_reference(arm: _Arm) -> tuple[bool, bool, int]:
+def _fitness_as_reference(arm: _Arm) -> tuple[bool, bool, float]:
     answers = arm.answers
-    return answers.displays.cue == "position", answers.procedure == "random", len(answers)
+    return answers.displays.plain, answers.procedure == "random", answers.size

@@ -5,130 +5,153 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from analysis.core.comparisons import SOLE_PROCEDURE, Comparisons
 from analysis.core.errors import listed
 from analysis.core.graph import graph_faults
+from analysis.core.notes import Note, in_procedure
 from analysis.effects.items import FEWEST_ANSWERS
-from analysis.effects.overall import MODEL, CueEffect
-from analysis.effects.uncertainty import FEWEST_PARTICIPANTS, effective_number
+from analysis.effects.overall import MODEL, UNEVEN_CUE, CueEffect
+from analysis.inference.sandwich import FEWEST_PARTICIPANTS
 
-CUE_NAMES = {"position": "position", "bandwagon": "the badge"}
-# The share of the cue that an order of the items explains once arms are about three to one.
-UNEVEN_CUE = 0.2
 # With fewer answers for each free parameter, the log-odds are too large by some 5% or more.
 ANSWERS_PER_PARAMETER = 20
+# The codes of the notes that say why an effect has no estimate.
+NO_ESTIMATE = {"inseparable", "rare_items", "follows_order", "separation", "fixed_for_item"}
 
 
-def about(answers: Comparisons, note: str) -> str:
-    """Head a note with its procedure, if the table names any."""
-    return note if answers.procedure == SOLE_PROCEDURE else f"{answers.procedure}: {note}"
+def effect_caveats(effect: CueEffect) -> list[Note]:
+    if effect.term in effect.answers.reactive:
+        return []  # the selection has warned of it
+    found = _limits(effect) if np.isfinite(effect.effect.value) else [_why_no_estimate(effect)]
+    return [_note(effect, code, text) for code, text in found]
 
 
-def effect_caveats(cue: CueEffect) -> list[str]:
-    notes = [_why_no_estimate(cue)] if cue.method is None else _limits(cue)
-    return [about(cue.answers, note) for note in notes]
-
-
-def fit_caveats(cues: list[CueEffect]) -> list[str]:
-    """On the Bradley-Terry fit that a procedure's cues share."""
-    answers, displays = cues[0].answers, cues[0].answers.displays
-    notes = graph_faults(displays.left, displays.right, answers.wins, answers.totals, answers.items)
-    if any(np.isfinite(cue.log_odds[0].value) for cue in cues):
-        if notes:
-            notes.append("The log-odds rest on comparisons among items that share a finite scale.")
-        if len(answers) < ANSWERS_PER_PARAMETER * cues[0].procedure.fit.parameters:
-            notes.append(
-                "With so few comparisons for each item, unpenalised log-odds tend to be too "
-                "large; rely on the estimate."
-            )
-    return [about(answers, " ".join(notes))] if notes else []
-
-
-def item_caveats(cue: CueEffect, items: pd.DataFrame) -> list[str]:
-    if np.isnan(cue.effect.summary()["se"]):
+def fit_caveats(effects: list[CueEffect]) -> list[Note]:
+    """On the Bradley-Terry fit that a procedure's effects share."""
+    if not any(np.isfinite(effect.log_odds[0].value) for effect in effects):
         return []
+    answers, fit = effects[0].answers, effects[0].procedure.fit
+    displays, notes = answers.displays, {}
+    if fit.circles > 1 and (
+        faults := graph_faults(
+            displays.left, displays.right, answers.wins, answers.totals, answers.items
+        )
+    ):
+        rest = "The log-odds rest on comparisons among items that share a finite scale."
+        notes["graph_faults"] = " ".join([*faults, rest])
+    if answers.size < ANSWERS_PER_PARAMETER * fit.parameters:
+        notes["sparse_log_odds"] = (
+            "With so few comparisons for each item, unpenalised log-odds tend to be too large; "
+            "rely on the estimate."
+        )
+    return [in_procedure(answers.procedure, code, text) for code, text in notes.items()]
+
+
+def item_caveats(effect: CueEffect, items: pd.DataFrame) -> Iterator[Note]:
+    if np.isnan(effect.effect.summary()["se"]):
+        return
     unknown = items["estimate"].isna()
     problems = {
-        "no estimate: that takes a pair shown both with the cue and without": unknown,
-        f"no interval: that takes {FEWEST_ANSWERS} varying answers with the cue and as many "
-        "without, from at least three participants": items["se"].isna() & ~unknown,
+        "item_no_estimate": ("no estimate: that takes a pair shown with it and without", unknown),
+        "item_no_interval": (
+            f"no interval: that takes {FEWEST_ANSWERS} varying answers with the cue and as many "
+            "without, from at least three participants",
+            items["se"].isna() & ~unknown,
+        ),
     }
-    return [
-        about(
-            cue.answers,
-            f"For {listed(list(items['item'][at_fault]))}, the effect of "
-            f"{CUE_NAMES[cue.cue]} has {problem}.",
-        )
-        for problem, at_fault in problems.items()
-        if at_fault.any()
-    ]
+    for code, (problem, at_fault) in problems.items():
+        if len(names := list(items["item"][at_fault])):
+            text = f"For {listed(names)}, the effect of {effect.term.name} has {problem}."
+            yield in_procedure(
+                effect.answers.procedure, code, text, cue=effect.term.cue, items=names
+            )
 
 
-def _why_no_estimate(cue: CueEffect) -> str:
-    name = CUE_NAMES[cue.cue]
-    if cue.procedure.badge_on_one_side and cue.cue == "position":
-        return (
-            "The badge was always on the same side, so badge and position cannot be separated. "
-            "Position has no estimate, and the badge's includes it."
+def _note(effect: CueEffect, code: str, text: str) -> Note:
+    how_it_was_made = code in ("by_model", "taken_as_random", "comparisons_left_out")
+    return in_procedure(
+        effect.answers.procedure,
+        code,
+        text[0].upper() + text[1:],
+        "info" if how_it_was_made else "caveat",
+        cue=effect.term.cue,
+        cue_level=effect.term.level,
+    )
+
+
+def _why_no_estimate(effect: CueEffect) -> tuple[str, str]:
+    name = effect.term.name
+    if partners := effect.procedure.aliased.get(effect.term):
+        others = " and ".join(term.name for term in partners)
+        return "inseparable", (
+            f"{others} and {name} always went together, so they cannot be separated. There is no "
+            f"estimate for {name}, and that for {others} includes it."
         )
-    if not cue.procedure.recurring.any():
-        pooled = cue.pooled.summary(bound=1)
-        interval = " (95% interval {ci_low:+.3f} to {ci_high:+.3f})" if pooled["se"] > 0 else ""
-        return (
+    if not effect.procedure.recurring.any():
+        return "rare_items", (
             f"The effect of {name} has no estimate: items recur too rarely to compare like with "
-            "like. If the cue was drawn at random for each question, the pooled figure"
-            f"{interval.format(**pooled)} is unbiased."
+            "like. If the cue was drawn at random for each question, the pooled figure is unbiased."
         )
-    if cue.follows_an_order or cue.order[1] > UNEVEN_CUE:
-        return (
+    if effect.term.numeric:
+        return "fixed_for_item", (
+            f"The effect of {name} cannot be separated from preference, so there is no estimate: "
+            "it would have to vary between showings of the same items, apart from the other cues."
+        )
+    if effect.follows_an_order or effect.order[1] > UNEVEN_CUE:
+        return "follows_order", (
             f"The effect of {name} cannot be separated from preference, so there is no estimate: "
             "the cue follows one order of the items, as it does with one arm only. The pooled "
             "figure mixes the two. Add the opposite arm, or draw the cue for each question."
         )
-    return (
+    return "separation", (
         f"The effect of {name} cannot be estimated: most pairs were shown one way only, and the "
-        "cue and the items predict the choices perfectly (separation). More answers are needed."
+        "cues and the items predict the choices perfectly (separation). More answers are needed."
     )
 
 
-def _limits(cue: CueEffect) -> Iterator[str]:
-    name, ways = CUE_NAMES[cue.cue], cue.strata.ways
-    if cue.method == MODEL:
-        yield (
-            f"{(ways == 1).sum() / (ways > 0).sum():.0%} of pairs were shown one way only, so the "
-            f"effect of {name} comes from the Bradley-Terry model."
+def _limits(effect: CueEffect) -> Iterator[tuple[str, str]]:
+    name, totals = effect.term.name, effect.totals
+    if effect.method == MODEL and effect.term.assigned:
+        text = (
+            f"{effect.one_way_share:.0%} of pairs were shown one way only, so the effect of {name} "
+            "comes from the Bradley-Terry model."
         )
-    if cue.totals @ ~cue.used:
-        unused = "items are too rare" if cue.method == MODEL else "pair was shown one way only"
-        yield (
-            f"The effect of {name} leaves out comparisons whose {unused}: "
-            f"{cue.totals @ ~cue.used:,.0f} of {cue.totals.sum():,.0f}."
+        yield "by_model", text
+    if rare := totals @ effect.taken_as_random:
+        text = (
+            f"In {rare:,.0f} of {totals.sum():,.0f} comparisons the items are too rare to allow "
+            f"for. The effect takes {name} to be random there, as it looks to be in the others."
         )
-    if cue.order[1] > UNEVEN_CUE:
-        yield (
-            f"{name.capitalize()} mostly favours the same items, as with very unequal arms. That "
-            "biases the pooled figure and can bias the log-odds; the estimate allows for it."
+        yield "taken_as_random", text
+    if unused := totals @ ~(effect.used | effect.taken_as_random):
+        why = "items are too rare" if effect.method == MODEL else "pair was shown one way only"
+        text = (
+            f"The effect of {name} leaves out comparisons whose {why}: {unused:,.0f} of "
+            f"{totals.sum():,.0f}."
         )
-    if np.isnan(cue.effect.summary()["se"]):
-        yield f"The effect of {name} has no interval: {_why_no_interval(cue)}"
-    if np.isnan(cue.log_odds[0].value):
-        yield (
-            f"The log-odds of {name} have no finite value: the cue and the items predict the "
+        yield "comparisons_left_out", text
+    if effect.order[1] > UNEVEN_CUE and not effect.term.numeric:
+        text = (
+            f"{name} mostly favours the same items, as with very unequal arms. That biases the "
+            "pooled figure and can bias the log-odds; the estimate allows for it."
+        )
+        yield "uneven_cue", text
+    if np.isnan(effect.effect.summary()["se"]):
+        code, why = _why_no_interval(effect)
+        yield code, f"The effect of {name} has no interval: {why}"
+    if np.isnan(effect.log_odds[0].value):
+        text = (
+            f"The log-odds of {name} have no finite value: the cues and the items predict the "
             "choices perfectly (separation)."
         )
+        yield "infinite_log_odds", text
 
 
-def _why_no_interval(cue: CueEffect) -> str:
-    if np.isfinite(cue.effect.error):
-        return "the answers show no variation from which to judge its error."
-    if not cue.answers.clustered or effective_number(cue.effect.weights) >= FEWEST_PARTICIPANTS:
-        return "there are too few comparisons."
-    if cue.answers.people == 1:
-        return (
-            "too few participants, since one cannot speak for others. To describe this one judge, "
-            "remove the participant column."
-        )
-    return (
-        "too few participants. It takes at least three in each arm, with no one or two of them "
-        "giving most of the answers."
+def _why_no_interval(effect: CueEffect) -> tuple[str, str]:
+    if np.isfinite(effect.effect.error):
+        return "no_variation", "the answers show no variation from which to judge its error."
+    if not effect.answers.clustered or effect.effect.scores:
+        return "few_comparisons", "there are too few comparisons."
+    return "few_participants", (
+        f"too few participants. It takes at least {np.ceil(FEWEST_PARTICIPANTS):.0f} in each arm, "
+        "with no one or two of them giving most of the answers."
     )

@@ -1,4 +1,4 @@
-"""The effect of each cue in one procedure: the paper's equation 1, like with like, and log-odds."""
+"""The effect of one term in one procedure: like with like, the paper's equation 1, and log-odds."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -7,113 +7,91 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from analysis.core.comparisons import Comparisons, Cue
+from analysis.core.codes import joint_codes
+from analysis.core.comparisons import Comparisons
+from analysis.core.cues import Term
 from analysis.core.graph import cue_cycles
-from analysis.effects.regression import Strata, cue_features, cue_order, gaps, regress
-from analysis.effects.uncertainty import Estimate, fitting_allowance, participant_scores
-from analysis.inference.bradley_terry import BradleyTerryFit, fit_bradley_terry
+from analysis.effects.procedure import ProcedureFit
+from analysis.effects.regression import Strata, cue_order, gaps, regress
+from analysis.inference.bradley_terry import BradleyTerryFit
+from analysis.inference.sandwich import Estimate, combine, plain_error, unit_scores
 
 WITHIN_PAIRS = "within pairs"
 MODEL = "model"
 # Past this share, a cue that tends to follow an order of the items is adjusted for that order.
 ORDERED_CUE = 0.05
-# The model would credit a rarer item's few wins to its strength, and none to the cue.
-FEWEST_SHOWINGS = 5
-
-
-class ProcedureFit:
-    """The Bradley-Terry fit that a procedure's cues share, made when first needed."""
-
-    def __init__(self, answers: Comparisons) -> None:
-        self.answers = answers
-        badge = answers.displays.badge[answers.totals > 0]
-        self.badge_on_one_side = bool((badge == 1).all() or (badge == -1).all())
-        self.cues = cue_features(answers)
-        if self.badge_on_one_side:
-            self.cues[0] = 0
-
-    @cached_property
-    def fit(self) -> BradleyTerryFit:
-        return self.fit_with(self.cues)
-
-    def fit_with(self, cues: NDArray, use: NDArray | bool = True) -> BradleyTerryFit:
-        displays = self.answers.displays
-        wins, totals = self.answers.wins * use, self.answers.totals * use
-        return fit_bradley_terry(
-            displays.left, displays.right, wins, totals, cues, len(displays.items)
-        )
-
-    @cached_property
-    def recurring(self) -> NDArray:
-        """The displays among items that are shown often enough against one another."""
-        displays, size = self.answers.displays, len(self.answers.items)
-        kept = self.answers.totals > 0
-        while True:
-            totals = self.answers.totals * kept
-            showings = sum(
-                np.bincount(side, totals, size) for side in (displays.left, displays.right)
-            )
-            rare = np.less(showings, FEWEST_SHOWINGS)
-            dropped = kept & (rare[displays.left] | rare[displays.right])
-            if not dropped.any():
-                return kept
-            kept &= ~dropped
+# The share of the cue that an order of the items explains once arms are about three to one.
+UNEVEN_CUE = 0.2
 
 
 @dataclass(frozen=True)
 class CueEffect:
     procedure: ProcedureFit
-    cue: Cue
+    term: Term
 
     @property
     def answers(self) -> Comparisons:
         return self.procedure.answers
 
     @property
+    def bound(self) -> float:
+        """An effect is a difference of two chances, unless it is so much per unit of a number."""
+        return np.inf if self.term.numeric else 1
+
+    @cached_property
     def cued(self) -> NDArray:
-        """Per display, +1 if the left item has the cue, −1 if the right has it, 0 if neither."""
-        badge = self.answers.displays.badge
-        return badge if self.cue == "bandwagon" else np.ones_like(badge)
+        """Per display, +1 if the left item has the term, −1 if the right has it, 0 if neither."""
+        cue = self.answers.displays.cue(self.term.cue)
+        return np.zeros(len(self.answers.displays)) if cue is None else cue.side_of(self.term)
 
-    @property
-    def _index(self) -> int:
-        return int(self.cue == "bandwagon")
-
-    @property
+    @cached_property
     def totals(self) -> NDArray:
-        return self.answers.totals if self.cued.all() else self.answers.totals * np.abs(self.cued)
+        return self.answers.totals if self.cued.all() else self.answers.totals * (self.cued != 0)
 
     @cached_property
     def strata(self) -> Strata:
-        """Displays that differ in this cue alone: same pair, and the other cue on the same item."""
-        displays = self.answers.displays
-        if self.cue == "bandwagon" and not self.procedure.badge_on_one_side:
-            keys = displays.left * len(displays.items) + displays.right
-            return Strata.of(keys, self.totals)
-        mirrored = np.sign(displays.right - displays.left)
-        other_cue = displays.badge * mirrored if self.cue == "position" else 0
-        return Strata.of(3 * displays.pair + other_cue + 1, self.totals, mirrored)
+        """Displays that differ in this cue alone: same pair, and other cues on the same items."""
+        cues = self.procedure.held_fixed(self.term)[0]
+        return Strata.holding(cues, self.answers.displays, self.totals, self.cued)
+
+    @cached_property
+    def one_way_share(self) -> float:
+        """The share of strata in which the cue was always on the same item."""
+        return 1 - self.strata.varies.sum() / max(np.count_nonzero(self.strata.sizes), 1)
 
     @cached_property
     def follows_an_order(self) -> bool:
         """Whether some ranking of the items says, without exception, which item gets the cue."""
-        displays, shown = self.answers.displays, self.answers.totals > 0
+        displays, totals = self.answers.displays, self.answers.totals
+        shown = slice(None) if totals.all() else totals > 0
         left, right, cued = displays.left[shown], displays.right[shown], self.cued[shown]
         return not cued[cue_cycles(left, right, cued, len(displays.items))].any()
 
     @cached_property
     def method(self) -> str | None:
-        ways = self.strata.ways
-        if (ways > 1).sum() >= (ways == 1).sum() and (ways > 1).any():
-            return WITHIN_PAIRS
-        if self.follows_an_order or np.isnan(self._model.coefficients[self._index]):
+        if self.term in self.procedure.aliased or not self.totals.any():
             return None
-        return MODEL
+        if self.term.assigned and self.one_way_share <= 0.5:
+            return WITHIN_PAIRS
+        if self.term.assigned and self.follows_an_order:
+            return None
+        return None if np.isnan(self._coefficient(self._model)) else MODEL
 
     @property
     def used(self) -> NDArray:
-        """The displays that the estimate rests on."""
+        """The displays in which like is compared with like."""
         return self.procedure.recurring if self.method == MODEL else self.strata.matched
+
+    @cached_property
+    def taken_as_random(self) -> NDArray:
+        """Displays of items too rare to allow for, where the others show a cue drawn at random.
+
+        Leaving them out would describe only the common items, on which a cue may act differently.
+        """
+        if self.procedure.all_recur or not self.method or not self.term.assigned:
+            return np.zeros(len(self.totals), dtype=bool)
+        rare = (self.totals > 0) & ~self.used & ~self.procedure.recurring
+        return rare & (self.order[1] <= UNEVEN_CUE)
 
     @cached_property
     def pooled(self) -> Estimate:
@@ -123,79 +101,119 @@ class CueEffect:
     @cached_property
     def effect(self) -> Estimate:
         """Pr[chosen with the cue] − Pr[chosen when the other item has it], for the same pair."""
-        if self.method == WITHIN_PAIRS:
-            return regress(self.answers, self.cued[None] / 2, self.strata)[0]
         if self.method is None:
-            return Estimate.missing(self.answers.people)
-        on_left, on_right = self.chances
-        share = self.totals * self.used / (self.totals @ self.used)
-        slope_left, slope_right = on_left * (1 - on_left), on_right * (1 - on_right)
-        by_display = share * (slope_left - slope_right)
-        by_cue = np.zeros(len(self._model.coefficients))
-        by_cue[self._index] = share @ (slope_left + slope_right) - by_display @ self.cued
-        sensitivity = self._model.sensitivity(by_cue, by_display)
-        return self._fitted(share @ (on_left - on_right), sensitivity, self._model)[0]
+            return Estimate.missing()
+        if self.method == WITHIN_PAIRS:
+            features = np.vstack([self.cued / 2, self.procedure.held_fixed(self.term)[1]])
+            effect = regress(self.answers, features, self.strata)[0]
+        else:
+            effect = self._by_model()
+        if not (share := self.totals @ self.taken_as_random / self.totals.sum()):
+            return effect
+        rare = self.answers.subset(self.taken_as_random[self.answers.display])
+        pooled = regress(rare, self.cued[None] / 2, None)[0]
+        if not pooled.error > 0:  # a handful of rows, which have no error of their own
+            return replace(effect, value=(1 - share) * effect.value + share * pooled.value)
+        return combine([effect, pooled], [1 - share, share])
 
-    @property
+    @cached_property
+    def pull_of_numbers(self) -> NDArray | float:
+        """Per display, what numbers, which strata cannot hold fixed, add to the left's chance."""
+        numbers = self.procedure.held_fixed(self.term)[1]
+        if not len(numbers):
+            return 0.0
+        found = regress(self.answers, np.vstack([numbers, self.cued]), self.strata, len(numbers))
+        return np.nan_to_num([each.value for each in found]) @ numbers
+
+    def _by_model(self) -> Estimate:
+        """The fit's effect averaged over the displays, with its error by the delta method."""
+        fit, direction = self._model, self._direction(self._model)
+        totals = (self.answers.totals if self.term.numeric else self.totals) * self.used
+        share = totals / totals.sum()
+        if self.term.numeric:
+            chance, coefficient = expit(fit.log_odds), self._coefficient(fit)
+            slopes = 2 * share * chance * (1 - chance)
+            value, by_term = coefficient * slopes.sum(), slopes.sum()
+            by_display = coefficient * slopes * (1 - 2 * chance)
+        else:
+            on_left, on_right = self.chances
+            slope_left, slope_right = on_left * (1 - on_left), on_right * (1 - on_right)
+            value, by_display = share @ (on_left - on_right), share * (slope_left - slope_right)
+            by_term = share @ (slope_left + slope_right) - by_display @ self.cued
+        return self._fitted(value, fit.sensitivity(by_term * direction, by_display), fit)[0]
+
+    @cached_property
     def chances(self) -> tuple[NDArray, NDArray]:
         """The model's Pr[left chosen] per display, were the cue on the left, and on the right."""
-        shift = self._model.coefficients[self._index]
+        shift = self._coefficient(self._model)
         plain = self._model.log_odds - shift * self.cued
         return expit(plain + shift), expit(plain - shift)
 
     @cached_property
     def order(self) -> tuple[NDArray, float]:
-        return cue_order(self.answers, self.cued)
+        if not self.term.assigned:
+            return np.zeros(len(self.answers.items)), 0.0
+        return cue_order(self.procedure.among_recurring, np.sign(self.cued))
 
     @cached_property
     def _model(self) -> BradleyTerryFit:
         scores, explained = self.order
-        cues, recurring = self.procedure.cues, self.procedure.recurring
-        if explained > ORDERED_CUE:
+        design = self.procedure.design
+        if explained > ORDERED_CUE and not self.term.numeric:
             # With unequal arms the order would leak into the cue, as it does with one arm.
-            cues = np.vstack([cues, np.sign(gaps(self.answers, scores).round(9))])
-        elif self.answers.totals @ recurring == len(self.answers):
+            design = np.vstack([design, np.sign(gaps(self.answers, scores).round(9))])
+        elif self.procedure.all_recur:
             return self.procedure.fit
-        return self.procedure.fit_with(cues, recurring)
+        return self.procedure.fit_with(design, self.procedure.recurring)
+
+    def _direction(self, fit: BradleyTerryFit) -> NDArray:
+        """The term as a combination of the fit's coefficients: its level less the one it meets."""
+        direction, term = np.zeros(len(fit.coefficients)), self.term
+        for row, each in enumerate(self.procedure.terms):
+            if each.cue == term.cue:
+                is_rival = term.against is not None and each.level == term.against
+                direction[row] = int(each.level == term.level) - is_rival
+        return direction
+
+    def _coefficient(self, fit: BradleyTerryFit) -> float:
+        direction = self._direction(fit)
+        return float(direction[direction != 0] @ fit.coefficients[direction != 0])
 
     @cached_property
     def log_odds(self) -> tuple[Estimate, float]:
-        """The cue's coefficient, and its clustered standard error as statsmodels gives it."""
-        if self.method is None or np.isnan(value := self.procedure.fit.coefficients[self._index]):
-            return Estimate.missing(self.answers.people), np.nan
+        """The term's coefficient, and its clustered standard error as statsmodels gives it."""
+        if self.method is None or np.isnan(value := self._coefficient(self.procedure.fit)):
+            return Estimate.missing(), np.nan
         if np.isnan(self.effect.error):
-            return replace(self.effect, value=value), np.nan
+            return Estimate(value, {}), np.nan
         fit = self.procedure.fit
-        return self._fitted(value, fit.sensitivity(np.eye(2)[self._index]), fit)
+        return self._fitted(value, fit.sensitivity(self._direction(fit)), fit)
 
     def _fitted(
         self, value: float, sensitivity: NDArray, fit: BradleyTerryFit
     ) -> tuple[Estimate, float]:
-        answers, fitted = self.answers, expit(fit.log_odds)
-        scores, weights = participant_scores(answers, sensitivity, fitted, fit.parameters)
-        estimate = Estimate.from_scores(value, scores, weights)
+        scores = unit_scores(self.answers, sensitivity, fit.chances, fit.parameters)
+        estimate = Estimate.of(value, scores)
         if np.isnan(estimate.summary()["se"]):
             return estimate, np.nan
         if self.method == MODEL:
-            shared = _variance_shared_by_pair(answers, sensitivity, fitted)
-            widening = np.sqrt(1 + shared / estimate.error**2)
-            estimate = replace(estimate, scores=estimate.scores * widening)
-        # statsmodels corrects for the sample's size only where there are clusters.
-        people = np.count_nonzero(weights)
-        correction = np.sqrt(people / (people - 1))
-        if not answers.clustered:
-            correction = 1 / fitting_allowance(people, fit.parameters)
-        return estimate, float(np.sqrt(scores @ scores) * correction)
+            shared = _variance_shared_by_pair(self.answers, sensitivity, fit.chances)
+            estimate = estimate.widened(np.sqrt(1 + shared / estimate.error**2))
+        return estimate, plain_error(scores, fit.parameters)
 
     def row(self) -> dict[str, object]:
-        answers = self.answers
+        answers, term = self.answers, self.term
         log_odds, log_odds_se = self.log_odds
-        interval, pooled = log_odds.summary(), self.pooled.summary(bound=1)
-        saw_cue = np.bincount(answers.person, np.abs(self.cued)[answers.display])
+        interval, pooled = log_odds.summary(), self.pooled.summary(self.bound)
+        seen = (self.cued != 0)[answers.display] | (term in answers.reactive)
+        people = np.count_nonzero(answers.persons.total(seen)) if answers.clustered else None
+        contexts = answers.contexts and np.count_nonzero(answers.contexts.total(seen))
         return {
-            "procedure": answers.procedure,
-            "cue": self.cue,
-            **self.effect.summary(bound=1),
+            **self.key,
+            "against": term.against,
+            "assigned": term.assigned,
+            "numeric": term.numeric,
+            **self.effect.summary(self.bound),
             "pooled": pooled["estimate"],
             "pooled_ci_low": pooled["ci_low"],
             "pooled_ci_high": pooled["ci_high"],
@@ -203,23 +221,34 @@ class CueEffect:
             "log_odds_se": log_odds_se,
             "log_odds_ci_low": interval["ci_low"],
             "log_odds_ci_high": interval["ci_high"],
-            "participants": np.count_nonzero(saw_cue) if answers.clustered else None,
-            "comparisons": int(self.totals.sum()),
+            "participants": people or answers.judges or None,
+            "contexts": contexts,
+            "comparisons": int(answers.weighted(seen).sum()),
+            "units": answers.units,
             "method": self.method,
         }
 
+    @property
+    def key(self) -> dict[str, object]:
+        """The columns that say which effect a row of any table is about."""
+        return {"procedure": self.answers.procedure, "cue": self.term.cue, "level": self.term.level}
+
 
 def cue_effects(answers: Comparisons) -> list[CueEffect]:
-    """The procedure's own cue first; where that is a badge, position follows."""
+    """One for each term: the experiment's own cues, then position, then the covariates."""
     procedure = ProcedureFit(answers)
-    cues: list[Cue] = [answers.displays.cue, "position"]
-    return [CueEffect(procedure, cue) for cue in dict.fromkeys(cues)]
+    return [CueEffect(procedure, term) for term in (*procedure.terms, *answers.reactive)]
 
 
 def _variance_shared_by_pair(answers: Comparisons, sensitivity: NDArray, fitted: NDArray) -> float:
-    """What two-way clustering adds. Where sides were drawn once for a pair, whatever the model
+    """What clustering by pair adds. Where sides were drawn once for a pair, whatever the model
     misses about that pair is common to all its judges, and does not average out over them."""
-    residuals = answers.wins - answers.totals * fitted
-    by_pair = np.bincount(answers.displays.pair, sensitivity * residuals)
-    squares = answers.per_display((answers.won - fitted[answers.display]) ** 2)
-    return max(float(by_pair @ by_pair - sensitivity**2 @ squares), 0.0)
+    pair = answers.displays.pair
+    by_pair = np.bincount(pair, sensitivity * (answers.wins - answers.totals * fitted))
+    moved = sensitivity[answers.display] * (answers.won - fitted[answers.display])
+    if answers.context is None:
+        return max(float(by_pair @ by_pair - answers.weighted(moved) @ moved), 0.0)
+    # What a pair's answers share within one context is counted with the contexts already.
+    within = joint_codes(pair[answers.display], [answers.context])
+    by_cell = np.bincount(within, answers.weighted(moved))
+    return max(float(by_pair @ by_pair - by_cell @ by_cell), 0.0)

@@ -2,22 +2,30 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy.stats import norm
-from statsmodels.stats.power import ttest_power
+from scipy.special import nctdtr, ndtr, ndtri, stdtrit
 
-from analysis.core.comparisons import Comparisons, Cue, select_comparisons
-from analysis.core.errors import InputError, NotEstimableError
+from analysis.core.columns import paired_columns
+from analysis.core.comparisons import Comparisons
+from analysis.core.cues import BADGE, POSITION
+from analysis.core.errors import InputError, NotEstimableError, listed
+from analysis.core.notes import Note
 from analysis.effects.caveats import effect_caveats
-from analysis.effects.overall import cue_effects
+from analysis.effects.contrasts import level_contrast
+from analysis.effects.overall import CueEffect, cue_effects
+from analysis.inference.sandwich import Estimate
+from analysis.reading.comparisons import Responses, read_comparisons
 from analysis.simulation.crowds import Crowd
 from analysis.simulation.studies import ARMS, simulate
 
 PROCEDURES = tuple(dict.fromkeys(ARMS.values()))
+# The contrast between two levels of a cue that is drawn for each question.
+LEVELS = "levels"
+ITEMS, QUESTIONS, CROWD = 10, 48, "shift"
 FEWEST_PER_ARM = 3
 MOST_PER_ARM = 10_000_000
 MOST_QUESTIONS = 10_000
@@ -34,14 +42,54 @@ DENSE_ITEMS = 30
 SPARSE_ITEMS = 300
 
 
+@dataclass(frozen=True)
+class _Target:
+    """Something to estimate, and how its variance falls with the number of participants."""
+
+    procedure: str
+    cue: str
+    arms: int
+    each: float
+    """The variance with one participant, apart from what the contexts add."""
+    contexts: float = 0
+    """What no number of participants removes, since they all see the same contexts."""
+    fewest_per_arm: int = FEWEST_PER_ARM
+    contrast: str | None = None
+
+    def error(self, per_arm: int) -> float:
+        return math.sqrt(self.each / (self.arms * per_arm) + self.contexts)
+
+    def power(self, effect: float, per_arm: int, alpha: float) -> float:
+        freedom, distance = self.arms * (per_arm - 1), abs(effect) / self.error(per_arm)
+        critical = stdtrit(freedom, 1 - alpha / 2)
+        power = 1 - nctdtr(freedom, distance, critical) + nctdtr(freedom, distance, -critical)
+        # The noncentral t gives NaN far out in its tail, where the normal curve is as good.
+        return float(power if power >= 0 else ndtr(distance - ndtri(1 - alpha / 2)))
+
+    def per_arm(self, effect: float, power: float, alpha: float) -> int:
+        sizes = range(self.fewest_per_arm, MOST_PER_ARM + 1)
+        enough = bisect_left(sizes, power, key=lambda size: self.power(effect, size, alpha))
+        if enough < len(sizes):
+            return sizes[enough]
+        if self.contexts:
+            raise InputError(
+                f"With the pilot's contexts, no number of participants is enough in "
+                f"{self.procedure}: the effect varies too much between contexts. Add contexts."
+            )
+        raise InputError(
+            f"That effect would take over {MOST_PER_ARM:,} participants an arm. Give a larger one."
+        )
+
+
 def plan_sample(
     effect: float,
     *,
     procedures: Sequence[str] = (),
-    items: int = 10,
-    questions: int = 48,
-    crowd: str = "shift",
-    pilot: pd.DataFrame | None = None,
+    contrast: str | Sequence[str] | None = None,
+    items: int | None = None,
+    questions: int | None = None,
+    crowd: str | None = None,
+    pilot: Responses | None = None,
     power: float = 0.8,
     alpha: float = 0.05,
     attrition: float = 0.1,
@@ -51,130 +99,208 @@ def plan_sample(
 ) -> pd.DataFrame:
     """One row per procedure: the participants with whom a two-sided test detects `effect`.
 
+    `effect` is a swing, as `estimate_effects` gives it, which is twice the lift. With `contrast` it
+    is a difference of two swings: name two procedures, two levels of a pilot's cue, or "levels".
+
     How much one participant tells comes from the `pilot` response table if there is one, and
-    otherwise from a simulated `crowd` that answers `questions` about `items`. `attrition` is the
-    share of recruits who will be unusable; every recruit costs `pay` plus the share `fee` of it.
+    otherwise from a simulated `crowd` ("shift") that answers `questions` (48) about `items` (10).
+    `attrition` is the share of recruits who will be unusable; every recruit costs `pay` plus the
+    share `fee` of it.
     """
-    _check(effect, items, questions, power, alpha, attrition, pay, fee)
-    piloted = {} if pilot is None else select_comparisons(pilot).procedures
-    available = tuple(piloted) or PROCEDURES
-    if unknown := set(procedures) - set(available):
-        raise InputError(
-            f"There is no procedure {min(unknown)!r}. Choose from {', '.join(available)}."
+    _check(
+        effect,
+        ITEMS if items is None else items,
+        QUESTIONS if questions is None else questions,
+        power,
+        alpha,
+        attrition,
+        pay,
+        fee,
+    )
+    source: _Pilot | _Simulation
+    if pilot is None:
+        source = _Simulation(
+            effect, crowd or CROWD, items or ITEMS, questions or QUESTIONS, power, alpha, seed
         )
+    elif items is not None or crowd is not None:
+        raise InputError("A pilot brings its own items and people. Leave out --items and --crowd.")
+    else:
+        source = _Pilot(read_comparisons(pilot).procedures, questions)
 
     rows = []
-    for name in dict.fromkeys(procedures or available):
-        if piloted:
-            arms, cue = len(piloted[name].arms), piloted[name].displays.cue
-            deviation, fewest = _deviation(piloted[name]), FEWEST_PER_ARM
-        else:
-            design = _Design(name, effect, crowd, items, questions, seed)
-            arms, cue = len(design.arms), design.cue
-            deviation, fewest = design.deviation_for(power, alpha), design.fewest_per_arm
-        per_arm = _per_arm(abs(effect) / deviation, arms, fewest, power, alpha)
-        recruited = arms * math.ceil(round(per_arm / (1 - attrition), 9))
+    for target in _targets(
+        source, procedures, [contrast] if isinstance(contrast, str) else contrast
+    ):
+        per_arm = target.per_arm(effect, power, alpha)
+        recruited = target.arms * math.ceil(round(per_arm / (1 - attrition), 9))
         rows.append(
             {
-                "procedure": name,
-                "cue": cue,
+                "procedure": target.procedure,
+                "cue": target.cue,
+                "contrast": target.contrast,
                 "effect": effect,
-                "arms": arms,
+                "arms": target.arms,
                 "per_arm": per_arm,
-                "participants": arms * per_arm,
-                "power": _power(abs(effect) / deviation, arms, per_arm, alpha),
-                "se": deviation / math.sqrt(arms * per_arm),
+                "participants": target.arms * per_arm,
+                "power": target.power(effect, per_arm, alpha),
+                "se": target.error(per_arm),
                 "recruited": recruited,
                 "cost": recruited * pay * (1 + fee),
             }
         )
     plan = pd.DataFrame(rows)
-    plan.attrs["notes"] = [
-        "The plan takes the pilot's questions and the shares of its arms as they are."
-        if piloted
-        else f"The plan rests on a simulated crowd ({crowd}). Real people can differ more, as in "
-        "their habit of choosing one side; a pilot's response table gives a surer plan."
-    ]
+    plan.attrs["notes"] = [source.note]
     return plan
 
 
-@dataclass(frozen=True)
-class _Design:
-    """A procedure of the simulator, with a crowd on which its cue has the given effect."""
+def _targets(
+    source: "_Pilot | _Simulation", procedures: Sequence[str], contrast: Sequence[str] | None
+) -> list[_Target]:
+    if unknown := set(procedures) - set(source.procedures):
+        choices = ", ".join(source.procedures)
+        raise InputError(f"There is no procedure {min(unknown)!r}. Choose from {choices}.")
+    if contrast is None:
+        return [source.effect(name) for name in dict.fromkeys(procedures or source.procedures)]
+    if len(set(contrast)) == len(contrast) == 2 and set(contrast) <= set(source.procedures):
+        if procedures:
+            raise InputError("The contrast names its procedures. Leave out --procedure.")
+        first, second = map(source.effect, contrast)
+        # All arms are of one size, so each procedure has its share of the participants.
+        arms = first.arms + second.arms
+        each = arms * (first.each / first.arms + second.each / second.arms)
+        both = replace(second, arms=arms, each=each, contexts=first.contexts + second.contexts)
+        return [replace(both, contrast=f"minus {first.procedure}")]
+    found = [
+        each for each in source.levels(contrast) if not procedures or each.procedure in procedures
+    ]
+    if not found:
+        raise InputError(
+            f"{listed(contrast)} is no contrast. Name two of the procedures "
+            f"{', '.join(source.procedures)}, or two levels of a pilot's cue, or give '{LEVELS}'."
+        )
+    return found
 
-    procedure: str
-    effect: float
+
+@dataclass(frozen=True)
+class _Pilot:
+    procedures: dict[str, Comparisons]
+    questions: int | None
+
+    @property
+    def note(self) -> Note:
+        kept = "questions, contexts" if self.questions is None else "contexts"
+        return Note("pilot", f"The plan keeps the pilot's {kept} and shares of arms as they are.")
+
+    def effect(self, procedure: str) -> _Target:
+        if not (effects := cue_effects(self.procedures[procedure])):
+            raise NotEstimableError("The pilot records no cue, so there is no effect to plan for.")
+        return self._target(effects[:1], lambda effect: effect.effect)
+
+    def levels(self, names: Sequence[str]) -> Iterator[_Target]:
+        for answers in self.procedures.values():
+            levels = {each.term.level: each for each in cue_effects(answers) if each.term.level}
+            wanted = list(levels)[:2] if list(names) == [LEVELS] else list(names)
+            if len(wanted) != 2:
+                continue
+            found = [levels[name] for name in wanted if name in levels]
+            contrast = f"'{wanted[1]}' minus '{wanted[0]}'"
+            if len(found) == 2 and found[0].term.cue == found[1].term.cue:
+                yield replace(self._target(found, level_contrast), contrast=contrast)
+            elif len(found) == 1 and found[0].term.against in wanted:
+                yield replace(self._target(found, lambda each: each.effect), contrast=contrast)
+
+    def _target(self, effects: list[CueEffect], estimate_of: Callable[..., Estimate]) -> _Target:
+        answers, estimate = effects[0].answers, estimate_of(*effects)
+        if np.isnan(estimate.summary()["se"]):
+            causes = [note for effect in effects for note in effect_caveats(effect)]
+            raise NotEstimableError(" ".join(["The pilot gives no standard error.", *causes]))
+        people = answers.people if answers.clustered else answers.size
+        alone = answers.of_these_judges()
+        by_person = estimate.scores.get("participants")
+        noise = 0.0
+        if by_person is None or self.questions is not None:
+            # What the answers would give if they were independent is what more questions reduce.
+            again = {each.term: each for each in cue_effects(replace(alone, contexts=None))}
+            noise = estimate_of(*(again[effect.term] for effect in effects)).error ** 2
+        variance = noise if by_person is None else by_person.variance
+        contexts = max(estimate.error**2 - variance, 0) if "contexts" in estimate.scores else 0
+        if self.questions is not None:
+            noise = min(noise, variance) if self.questions > answers.size / people else noise
+            variance += noise * (answers.size / people / self.questions - 1)
+        cue = effects[0].term.cue
+        return _Target(answers.procedure, cue, len(answers.arms), variance * people, contexts)
+
+
+@dataclass(frozen=True)
+class _Simulation:
+    """The simulator's procedures, with a crowd on which the cue has the given effect."""
+
+    size: float
     crowd: str
     items: int
     questions: int
+    power: float
+    alpha: float
     seed: int
+    procedures = PROCEDURES
 
     @property
-    def arms(self) -> list[str]:
-        return [arm for arm, procedure in ARMS.items() if procedure == self.procedure]
+    def note(self) -> Note:
+        text = (
+            f"The plan rests on a simulated crowd ({self.crowd}) that answers {self.questions:,} "
+            f"questions each about {self.items:,} items. Real people can differ more, as in their "
+            "habit of choosing one side; a pilot's response table gives a surer plan."
+        )
+        return Note("simulated_crowd", text)
 
-    @property
-    def cue(self) -> Cue:
-        return "position" if self.procedure in ("random", "fixed") else "bandwagon"
-
-    @property
-    def fewest_per_arm(self) -> int:
-        people = SHOWINGS_PER_ITEM * self.items / (2 * self.questions)
-        return max(FEWEST_PER_ARM, math.ceil(people / len(self.arms)))
-
-    def deviation_for(self, power: float, alpha: float) -> float:
+    def effect(self, procedure: str, levels: bool = False) -> _Target:
         """First from one large, dense study; then, if the plan is sparse, from studies like it."""
-        arms = len(self.arms)
-        large = min(max(SIMULATED_ANSWERS // self.questions, 200), 20_000) // arms
-        deviation = self._simulate(min(self.items, DENSE_ITEMS), large, repeats=1)
-        planned = _per_arm(abs(self.effect) / deviation, arms, self.fewest_per_arm, power, alpha)
-        if planned * arms * self.questions > DENSE_ANSWERS * math.comb(self.items, 2):
-            return deviation
+        arms = [arm for arm, name in ARMS.items() if name == procedure]
+        cue = POSITION if procedure in ("random", "fixed") else BADGE
+        people = SHOWINGS_PER_ITEM * self.items / (2 * self.questions)
+        fewest = max(FEWEST_PER_ARM, math.ceil(people / len(arms)))
+
+        def variance(items: int, per_arm: int, repeats: int) -> float:
+            if cue == POSITION:
+                crowd = Crowd(self.crowd, items, position_effect=self.size, badge_effect=0)
+            else:
+                crowd = Crowd(self.crowd, items, badge_effect=abs(self.size))
+            studies = (
+                simulate(
+                    crowd, arms=dict.fromkeys(arms, per_arm), questions=self.questions, seed=seed
+                )
+                for seed in range(self.seed, self.seed + repeats)
+            )
+            return pd.Series([_variance(study, levels) for study in studies]).mean()
+
+        large = min(max(SIMULATED_ANSWERS // self.questions, 200), 20_000) // len(arms)
+        dense = variance(min(self.items, DENSE_ITEMS), large, repeats=1)
+        target = _Target(procedure, cue, len(arms), dense, fewest_per_arm=fewest)
+        planned = target.per_arm(self.size, self.power, self.alpha)
+        if planned * len(arms) * self.questions > DENSE_ANSWERS * math.comb(self.items, 2):
+            return target
         # A smaller study stands for a huge one if it shows each item as often.
         items = min(self.items, SPARSE_ITEMS)
         per_arm = min(max(math.ceil(planned * items / self.items), FEWEST_PER_ARM), large)
-        sparse = self._simulate(items, per_arm, min(large // per_arm, MOST_REPEATS))
-        return float(np.fmax(deviation, sparse))
+        sparse = variance(items, per_arm, min(large // per_arm, MOST_REPEATS))
+        return replace(target, each=float(np.fmax(dense, sparse)))
 
-    def _simulate(self, items: int, per_arm: int, repeats: int) -> float:
-        if self.cue == "position":
-            crowd = Crowd(self.crowd, items, position_effect=self.effect, badge_effect=0)
-        else:
-            crowd = Crowd(self.crowd, items, badge_effect=abs(self.effect))
-        arms, variances = dict.fromkeys(self.arms, per_arm), []
-        for seed in range(self.seed, self.seed + repeats):
-            study = simulate(crowd, arms=arms, questions=self.questions, seed=seed)
-            (answers,) = select_comparisons(study).procedures.values()
-            variances.append(cue_effects(answers)[0].effect.error ** 2 * answers.people)
-        return math.sqrt(pd.Series(variances).mean())
+    def levels(self, names: Sequence[str]) -> Iterator[_Target]:
+        if list(names) == [LEVELS]:
+            yield replace(self.effect(ARMS["per_question"], levels=True), contrast="two levels")
 
 
-def _deviation(answers: Comparisons) -> float:
-    """The standard error that the procedure's effect would have with one participant."""
-    effect = cue_effects(answers)[0]
-    error = effect.effect.summary()["se"]
-    if math.isnan(error):
-        raise NotEstimableError(
-            " ".join(["The pilot gives no standard error.", *effect_caveats(effect)])
-        )
-    return error * math.sqrt(answers.people)
-
-
-def _power(effect_size: float, arms: int, per_arm: int, alpha: float) -> float:
-    people = arms * per_arm
-    power = float(ttest_power(effect_size, people, alpha, df=people - arms))
-    # The noncentral t gives NaN far out in its tail, where the normal curve is as good.
-    return power if power >= 0 else norm.cdf(effect_size * people**0.5 - norm.isf(alpha / 2))
-
-
-def _per_arm(effect_size: float, arms: int, fewest: int, power: float, alpha: float) -> int:
-    sizes = range(fewest, MOST_PER_ARM + 1)
-    enough = bisect_left(sizes, power, key=lambda size: _power(effect_size, arms, size, alpha))
-    if enough == len(sizes):
-        raise InputError(
-            f"That effect would take over {MOST_PER_ARM:,} participants an arm. Give a larger one."
-        )
-    return sizes[enough]
+def _variance(study: pd.DataFrame, levels: bool) -> float:
+    """With one participant: of the study's effect, or of a contrast between two levels of it."""
+    if levels:
+        level = pd.Series(np.where(study["trial"] % 2, "one", "other"))
+        for side, column in zip(("left", "right"), paired_columns("cue", "label"), strict=True):
+            study[column] = level.where(study["emphasized"] == study[side])
+        study = study.drop(columns="emphasized")
+    (answers,) = read_comparisons(study).procedures.values()
+    effects = cue_effects(answers)
+    estimate = level_contrast(*effects[:2]) if levels else effects[0].effect
+    return estimate.error**2 * answers.people
 
 
 def _check(

@@ -1,14 +1,17 @@
 """Least squares of the choice on features of the display, optionally within strata of displays."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.core.comparisons import Comparisons, dense_codes
+from analysis.core.codes import joint_codes
+from analysis.core.comparisons import Comparisons, Displays
+from analysis.core.cues import Cue
 from analysis.core.graph import Laplacian
-from analysis.effects.uncertainty import Estimate, participant_scores
+from analysis.inference.sandwich import Estimate, unit_scores
 
 # In answers per item. It keeps rarely shown items, and disconnected ones, near the middle.
 SCORE_RIDGE = 1.0
@@ -20,29 +23,60 @@ class Strata:
 
     index: NDArray
     mirrored: NDArray
-    """−1 where the display shows its stratum's items the other way round, otherwise +1."""
+    """−1 where the display shows its stratum's items the other way round, otherwise +1. It is 0
+    for an item against itself, whose chance without cues is known to be one half."""
     totals: NDArray
     """Answers; zero for displays that take no part."""
+    feature: NDArray
+    """What is compared within each stratum."""
 
     @classmethod
-    def of(cls, keys: NDArray, totals: NDArray, mirrored: NDArray | int = 1) -> "Strata":
-        return cls(dense_codes(keys)[0], np.asarray(mirrored, np.int8), totals)
+    def holding(
+        cls, fixed: Iterable[Cue], displays: Displays, totals: NDArray, feature: NDArray
+    ) -> "Strata":
+        """Displays of the same pair, with each of the `fixed` cues on the same item."""
+        mirrored = np.sign(displays.right - displays.left).astype(np.int8)
+        keys = [
+            np.where(mirrored < 0, other, one) + 1
+            for cue in fixed
+            for one, other in ((cue.left, cue.right), (cue.right, cue.left))
+        ]
+        index = joint_codes(displays.pair, keys) if keys else displays.pair
+        return cls(index, mirrored, totals, feature)
 
     @cached_property
-    def ways(self) -> NDArray:
-        """Per stratum, how many of its displays were shown."""
-        return np.bincount(self.index, self.totals > 0).astype(np.int8)
+    def sizes(self) -> NDArray:
+        return np.bincount(self.index, self.totals)
+
+    @cached_property
+    def varies(self) -> NDArray:
+        """Per stratum, whether it holds displays that differ in the feature."""
+        shown = self.totals > 0
+        index, oriented = self.index[shown], (self.mirrored * self.feature)[shown]
+        one_value = np.zeros(len(self.sizes), dtype=oriented.dtype)
+        one_value[index] = oriented
+        varies = np.zeros(len(self.sizes), dtype=bool)
+        varies[index[(oriented != one_value[index]) | (self.mirrored[shown] == 0)]] = True
+        return varies
 
     @cached_property
     def matched(self) -> NDArray:
         """The displays that have another in their stratum to be compared with."""
-        return (self.totals > 0) & (self.ways[self.index] > 1)
+        return (self.totals > 0) & self.varies[self.index]
+
+    @property
+    def parameters(self) -> int:
+        """How many strata have a mean that must be fitted."""
+        return int(self.varies.sum()) - len(np.unique(self.index[self.matched & ~self.paired]))
+
+    @property
+    def paired(self) -> NDArray:
+        return self.mirrored != 0
 
     def mean(self, values: NDArray) -> NDArray:
         """Per display, its stratum's mean of a quantity that changes sign in the mirror."""
         sums = np.bincount(self.index, self.totals * self.mirrored * values)
-        sizes = np.maximum(np.bincount(self.index, self.totals), 1)
-        return self.mirrored * (sums / sizes)[self.index]
+        return self.mirrored * (sums / np.maximum(self.sizes, 1))[self.index]
 
     def centre(self, values: NDArray) -> NDArray:
         return np.where(self.matched, values - self.mean(values), 0)
@@ -53,33 +87,33 @@ def lean(answers: Comparisons) -> NDArray:
     return (answers.wins - answers.totals / 2) / np.maximum(answers.totals, 1)
 
 
-def regress(answers: Comparisons, features: NDArray, strata: Strata | None) -> list[Estimate]:
-    """One coefficient per row of `features`; missing where the others explain that feature."""
-    baseline, parameters = np.full(len(answers.displays), 0.5), 0
+def regress(
+    answers: Comparisons, features: NDArray, strata: Strata | None, wanted: int = 1
+) -> list[Estimate]:
+    """The coefficients of the first `wanted` rows of `features`; the other rows are held fixed.
+
+    A coefficient is missing where the other features explain its own.
+    """
+    baseline, parameters, outcome = 0.5, 0, lean(answers)
     if strata is not None:
         features = np.array([strata.centre(feature) for feature in features])
-        baseline += strata.mean(lean(answers))
-        parameters = int((strata.ways > 1).sum())
+        baseline, parameters = 0.5 + strata.mean(outcome), strata.parameters
     information = (features * answers.totals) @ features.T
-    inverse = np.linalg.pinv(information, rtol=1e-12, hermitian=True)
-    identified = np.diag(inverse @ information)
+    # Features may be in any units, such as votes beside a badge, so they are put on one scale.
+    scale = np.sqrt(np.where(information.diagonal() > 1e-12, information.diagonal(), np.inf))
+    scales = np.outer(scale, scale)
+    inverse = np.linalg.pinv(information / scales, rtol=1e-10, hermitian=True)
+    identified = np.diag(inverse @ (information / scales))
     parameters += round(identified.sum())
-    sensitivities = inverse @ features
-    coefficients = sensitivities @ (answers.totals * lean(answers))
+    sensitivities = (inverse / scales) @ features
+    coefficients = sensitivities @ (answers.totals * outcome)
     fitted = baseline + coefficients @ features
     return [
-        Estimate.from_scores(value, *participant_scores(answers, sensitivity, fitted, parameters))
-        if known
-        else Estimate.missing(answers.people)
-        for value, sensitivity, known in zip(
-            coefficients, sensitivities, np.isclose(identified, 1), strict=True
-        )
+        Estimate.of(coefficients[row], unit_scores(answers, sensitivities[row], fitted, parameters))
+        if np.isclose(identified[row], 1)
+        else Estimate.missing()
+        for row in range(wanted)
     ]
-
-
-def cue_features(answers: Comparisons) -> NDArray:
-    """A row for position and a row for the badge, each +1 where it favours the left item."""
-    return np.array([np.ones_like(answers.displays.badge), answers.displays.badge])
 
 
 def item_scores(answers: Comparisons, values: NDArray) -> NDArray:
@@ -91,9 +125,10 @@ def item_scores(answers: Comparisons, values: NDArray) -> NDArray:
 
 def popularity(answers: Comparisons) -> NDArray:
     """Rough item scores on the probability scale, once the cues' average pull is taken out."""
-    cues, root = cue_features(answers), np.sqrt(answers.totals)
-    pull = np.linalg.lstsq((cues * root).T, lean(answers) * root)[0]
-    return item_scores(answers, lean(answers) - pull @ cues)
+    design, outcome = answers.displays.design, lean(answers)
+    weighted = design * answers.totals
+    pull = np.linalg.pinv(weighted @ design.T, hermitian=True) @ (weighted @ outcome)
+    return item_scores(answers, outcome - pull @ design)
 
 
 def gaps(answers: Comparisons, scores: NDArray) -> NDArray:
@@ -106,7 +141,9 @@ def cue_order(answers: Comparisons, cued: NDArray) -> tuple[NDArray, float]:
     The share is near 0 for a cue drawn at random, and about ⅔ for one that always goes to the
     higher item.
     """
-    scores = item_scores(answers, cued)
-    explained = answers.totals @ (gaps(answers, scores) * cued) / (answers.totals @ cued**2)
-    by_chance = len(answers.items) * (answers.totals @ answers.totals) / len(answers) ** 2
-    return scores, float(explained - by_chance)
+    scores, totals = item_scores(answers, cued), answers.totals
+    if not (shown := totals @ np.abs(cued)):
+        return scores, 0.0
+    explained = totals @ (gaps(answers, scores) * cued) / shown
+    items = np.count_nonzero(scores) or len(scores)
+    return scores, float(explained - items * (totals @ totals) / answers.size**2)

@@ -3,69 +3,67 @@
 from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.special import expit
 
 from analysis.core.comparisons import Comparisons
-from analysis.effects.overall import CueEffect, ProcedureFit
-from analysis.effects.samples import subset
-from analysis.effects.uncertainty import Estimate, combine
+from analysis.core.cues import Term
+from analysis.effects.overall import CueEffect
+from analysis.effects.procedure import ProcedureFit
+from analysis.inference.sandwich import Estimate, Scores, combine
 
 
 class Sequences:
     """A procedure's answers that have a trial number, sorted by person and then by trial."""
 
-    def __init__(self, answers: Comparisons, trials: pd.Series) -> None:
-        trial = trials.to_numpy(dtype=float, na_value=np.nan)[answers.row]
+    def __init__(self, answers: Comparisons, trial: NDArray) -> None:
         known = np.flatnonzero(np.isfinite(trial))
         span = np.ptp(trial[known]) + 2 if len(known) else 0
         # One number per answer, which differs by 1 only between a person's successive trials.
         # Rows that name nobody are taken as one sequence.
         moment = (answers.person * span * answers.clustered + trial)[known]
         order = np.argsort(moment, kind="stable")
-        self.answers, self.moment = subset(answers, known[order]), moment[order]
+        self.answers, self.moment = answers.subset(known[order]), moment[order]
 
     def drift(self, effects: list[CueEffect]) -> Iterator[tuple[CueEffect, Estimate]]:
         """Each effect in the second half of a person's questions, less that in the first."""
         person = self.answers.person * self.answers.clustered
         middle = np.bincount(person, self.moment) / np.maximum(np.bincount(person), 1)
         half = np.sign(self.moment - middle[person]).astype(np.int8)
-        effects = [effect for effect in effects if effect.method is not None]
+        effects = [effect for effect in effects if effect.method and effect.term.assigned]
 
         def effects_in(answers: Comparisons) -> list[Estimate]:
             procedure = ProcedureFit(answers)
-            return [CueEffect(procedure, effect.cue).effect for effect in effects]
+            return [CueEffect(procedure, effect.term).effect for effect in effects]
 
         if half.any():
-            late, early = (effects_in(subset(self.answers, half == side)) for side in (1, -1))
+            late, early = (effects_in(self.answers.subset(half == side)) for side in (1, -1))
             for effect, *parts in zip(effects, late, early, strict=True):
                 yield effect, combine(parts, [1, -1])
 
     def carry_over(self, procedure: ProcedureFit) -> Iterator[tuple[str, Estimate]]:
-        """How much choosing a side, the badge or an item raises the chance of doing so again."""
+        """How much choosing a side, a cue or an item raises the chance of doing so again."""
         answers, displays = self.answers, self.answers.displays
-        if not answers.clustered or not len(answers):
+        if not answers.clustered or not len(answers) or answers.reactive:
             return
-        expected = expit(procedure.fit.log_odds)
-        decided = answers.won != 0.5
-        sides = np.zeros(len(displays), dtype=int)
-        yield "side", self._repetition(decided, sides, sides + 1, expected)
-        if displays.cue == "bandwagon" and not procedure.badge_on_one_side:
-            badged = decided & (displays.badge[answers.display] != 0)
-            left, right = (displays.badge > 0).astype(int), (displays.badge < 0).astype(int)
-            yield "badge", self._repetition(badged, left, right, expected)
+        expected, decided = procedure.fit.chances, answers.won != 0.5
+        measured = {term.cue: term for term in procedure.terms if term not in procedure.aliased}
+        for cue in reversed(displays.cues):
+            if cue.assigned and cue.name in measured:
+                has = cue.direction
+                cued = decided & (has[answers.display] != 0)
+                repeated = Term(cue.name).name if cue.optional else "the same side"
+                yield repeated, self._repetition(cued, has > 0, has < 0, expected)
         # Studies hold back repeats of a pair until the end, so only first showings are shuffled.
         fresh = decided & _first_showings(answers)
-        yield "item", self._repetition(fresh, displays.left, displays.right, expected)
+        yield "the same item", self._repetition(fresh, displays.left, displays.right, expected)
 
     def _repetition(
         self, use: NDArray, left_key: NDArray, right_key: NDArray, expected: NDArray
     ) -> Estimate:
         """Compare successive answers with all other pairs of answers by the same person.
 
-        The keys say what each option is: its side, its badge or its item. Questions come in random
+        The keys say whether each option has the cue, or which item it is. Questions come in random
         order, so without carry-over the two agree on average, whatever the person's habits, tastes
         and arm. A regression on the previous answer would mistake those for carry-over.
         """
@@ -73,7 +71,7 @@ class Sequences:
         display, person, won = answers.display[use], answers.person[use], answers.won[use] == 1
         successive = np.diff(self.moment[use]) == 1
         if not successive.any():
-            return Estimate.missing(answers.people)
+            return Estimate.missing()
         left, right = left_key.astype(np.int32)[display], right_key.astype(np.int32)[display]
         winner, surprise = np.where(won, left, right), won - expected[display]
 
@@ -86,18 +84,18 @@ class Sequences:
         )
         wins = sparse.csr_array(
             (np.ones(len(winner), dtype=np.int32), (person, winner)),
-            shape=(answers.people, max(left_key.max(), right_key.max()) + 1),
+            shape=(answers.people, max(left.max(), right.max()) + 1),
         )
         other_left, other_right = wins[person, left] - won, wins[person, right] - ~won
         usual = per_person(surprise * (other_left - other_right))
         usual /= np.maximum(per_person(other_left + other_right), 1)
         chances = per_person(np.abs(pull))
         if not chances.any():
-            return Estimate.missing(answers.people)
+            return Estimate.missing()
         excess = per_person(surprise * pull) - usual * chances
         value = excess.sum() / chances.sum()
         scores = (excess - value * chances) / chances.sum()
-        return Estimate.from_scores(value, scores, chances)
+        return Estimate.of(value, {"participants": Scores.of(answers.persons, scores, chances)})
 
 
 def _first_showings(answers: Comparisons) -> NDArray:

@@ -8,7 +8,7 @@ the displays that are predicted perfectly are set aside, and the others are fitt
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,8 +45,15 @@ class BradleyTerryFit:
     log_odds: NDArray
     """Of choosing left, per display; infinite where the choice is predicted perfectly."""
     parameters: int
+    circles: int
+    """How many groups of shown items have a scale of their own."""
     _curvature: _Curvature
     _basis: NDArray
+
+    @cached_property
+    def chances(self) -> NDArray:
+        """Of choosing left, per display."""
+        return expit(self.log_odds)
 
     def sensitivity(self, by_cue: NDArray, by_display: NDArray | None = None) -> NDArray:
         """How far one more win for the left item, in each display, would move a statistic.
@@ -92,6 +99,9 @@ def fit_bradley_terry(
         coefficients=np.where(identified, coefficients @ basis, np.nan),
         log_odds=all_log_odds,
         parameters=n_items - int(anchors.sum()) + len(basis),
+        circles=len(np.unique(circle[np.union1d(left[totals > 0], right[totals > 0])]))
+        if circle.any()
+        else 1,
         _curvature=curvature,
         _basis=basis,
     )

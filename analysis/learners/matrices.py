@@ -58,7 +58,7 @@ def matrix_fitter(
         )
     left, right = codes.reshape(2, -1)
     sides = Sides.of(
-        Displays(tuple(displays.items[at] for at in shown), left, right, displays.badge)
+        Displays(tuple(displays.items[at] for at in shown), left, right, displays.cues)
     )
     component = components(left, right, len(shown), strong=False)
     linked = component[:, None] == component

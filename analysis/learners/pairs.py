@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from analysis.core.comparisons import Comparisons, Displays, select_comparisons
+from analysis.core.comparisons import Comparisons, Displays
 from analysis.core.errors import InputError, listed
+from analysis.reading.comparisons import read_comparisons
 
 Coding = Literal["signed", "sparse", "categorical"]
 
@@ -71,7 +72,7 @@ def pair_design(
     - "sparse": the same as a sparse matrix, with the cue last.
     - "categorical", for naive Bayes and trees: `item`, `other`, and `cue`: 1 if the item has it.
     """
-    procedures = select_comparisons(responses).procedures
+    procedures = read_comparisons(responses).procedures
     if procedure is None and len(procedures) == 1:
         (procedure,) = procedures
     if procedure not in procedures:

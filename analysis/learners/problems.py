@@ -7,13 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.core.comparisons import Comparisons, Selection, select_comparisons
+from analysis.core.comparisons import Comparisons
 from analysis.core.errors import InputError, listed
+from analysis.core.selection import Selection
 from analysis.learners.features import factorize
 from analysis.learners.pairs import mirror
 from analysis.learners.sensitive import MAX_GROUPS
 from analysis.learners.tidying import fill_numbers, tidy_text, useless_columns
 from analysis.learners.validation import deal_folds
+from analysis.reading.comparisons import read_comparisons
 from analysis.reading.grid import keyword
 
 
@@ -98,7 +100,7 @@ def response_problems(
     responses: pd.DataFrame, folds: int, seed: int
 ) -> tuple[list[Problem], list[str]]:
     """A problem for each procedure that has two participants or more, and notes."""
-    selection = select_comparisons(responses)
+    selection = read_comparisons(responses)
     problems, notes = [], []
     for name, comparisons in selection.procedures.items():
         people = comparisons.people
@@ -120,7 +122,7 @@ def _response_problem(
 ) -> Problem:
     """Mirrored comparisons. A participant's rows, and so both sides of an answer, share a fold."""
     signed, categorical = mirror(comparisons, "sparse"), mirror(comparisons, "categorical")
-    positions = comparisons.displays.cue == "position"
+    positions = comparisons.displays.plain
     names = ["right", "", "left"] if positions else ["other badged", "no badge", "badged"]
     groups = pd.Categorical.from_codes(signed.rows["cue"] + 1, names).remove_unused_categories()
     known = [name for name in ("participant", "trial") if name in selection.responses]

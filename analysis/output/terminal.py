@@ -1,7 +1,6 @@
 """What both commands promise in a terminal: plain errors, strict JSON, notes on standard error."""
 
 import json
-import math
 import pkgutil
 from collections.abc import Iterable, Mapping
 from importlib import import_module
@@ -10,6 +9,7 @@ from typing import Any
 import click
 
 from analysis.core.errors import InputError
+from analysis.core.results import plain
 
 
 class Refusal(click.ClickException):
@@ -40,23 +40,9 @@ class Commands(click.Group):
 
 def print_json(result: Mapping[str, Any]) -> None:
     """Print one strict JSON object. DataFrames become lists of rows, and NaN becomes null."""
-    click.echo(json.dumps(_plain(result), allow_nan=False))
+    click.echo(json.dumps(plain(result), allow_nan=False))
 
 
 def print_notes(notes: Iterable[str]) -> None:
     for note in notes:
         click.echo(f"Note: {note}", err=True)
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    if isinstance(value, Mapping):
-        return {key: _plain(entry) for key, entry in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(entry) for entry in value]
-    if hasattr(value, "columns"):
-        return _plain(value.to_dict("records"))
-    if hasattr(value, "tolist"):
-        return _plain(value.tolist())
-    return value

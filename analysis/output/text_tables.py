@@ -11,7 +11,9 @@ WIDTH = 100
 MISSING = "–"
 
 
-def print_table(title: str, rows: Sequence[Mapping[str, Any]], text_columns: int) -> None:
+def print_table(
+    title: str, rows: Sequence[Mapping[str, Any]], text_columns: int, tight: bool = False
+) -> None:
     """Print formatted rows under a title; the columns after the first few are aligned right."""
     import tabulate  # not at the top, where --help would pay for it
 
@@ -19,7 +21,8 @@ def print_table(title: str, rows: Sequence[Mapping[str, Any]], text_columns: int
     if rows:
         alignment = ["left"] * text_columns + ["right"] * (len(rows[0]) - text_columns)
         table = tabulate.tabulate(rows, "keys", disable_numparse=True, colalign=alignment)
-        click.echo(f"{click.style(title, bold=True)}\n\n{table}\n")
+        gap = "" if tight else "\n"
+        click.echo(f"{click.style(title, bold=True)}\n{gap}{table}{gap}")
 
 
 def print_sentences(title: str, sentences: Iterable[str]) -> None:

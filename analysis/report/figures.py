@@ -1,8 +1,8 @@
 """The four kinds of figure in the report. Each takes its panels by title, and a width."""
 
 import math
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,14 +12,12 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from analysis.debiasing.stability import LEVEL
+from analysis.debiasing.findings import DIFFER
 from analysis.output.style import COLOURS, INK, MUTED
-from analysis.output.text_tables import number
 from analysis.report.panels import (
     MOST_NAMED,
     MOST_WITH_ROOM,
     add_legend,
-    fit,
     grid,
     margin_for,
     name_labels,
@@ -46,25 +44,34 @@ _BESIDE: Style = _POINT | {
 _CROWDED: Style = {"markersize": 1.5, "rasterized": True}
 
 
+class Legend(NamedTuple):
+    """What a forest plot's marks stand for."""
+
+    point: str
+    clear: str = ""
+    beside: str = ""
+
+
 def intervals(
     panels: Mapping[str, pd.DataFrame],
     width: float,
     *,
     axis: str,
     centre: float,
-    legend: tuple[str, str],
+    legend: Legend,
 ) -> Figure:
-    """Forest plots. Each table has `estimate`, `ci_low`, `ci_high` and `beside`, by row name."""
+    """Forest plots. Each table has `estimate`, `ci_low`, `ci_high`, `clear` and `beside`."""
     names = list(next(iter(panels.values())).index)
     figure, axes = named_rows(list(panels), names, width, axis)
     y, crowded = np.arange(len(names)), len(names) > MOST_NAMED
     size = _CROWDED if crowded else {}
-    line: Style = {"color": PALE_BLUE if crowded else BLUE, "rasterized": crowded}
     for ax, table in zip(axes, panels.values(), strict=True):
         bare = table["ci_low"].isna()
         ax.axvline(centre, color=MUTED, linewidth=0.8, zorder=2.5)
-        ax.hlines(y, table["ci_low"], table["ci_high"], linewidth=1.4, **line)
-        ax.plot(table["estimate"].mask(bare), y, **_POINT | size)
+        colours = np.where(table["clear"], ORANGE, PALE_BLUE if crowded else BLUE)
+        ax.hlines(y, table["ci_low"], table["ci_high"], colours, linewidth=1.4, rasterized=crowded)
+        ax.plot(table["estimate"].mask(bare | table["clear"]), y, **_POINT | size)
+        ax.plot(table["estimate"].where(table["clear"]), y, **_DIFFERENT | size)
         ax.plot(table["estimate"].where(bare), y, **_NO_INTERVAL | size)
         if not crowded:
             below = 0.3 if len(names) <= MOST_WITH_ROOM else 0
@@ -73,9 +80,10 @@ def intervals(
 
     rows = pd.concat(panels.values())
     keys: list[tuple[bool, str, Style]] = [
-        (rows["ci_low"].notna().any(), legend[0], _POINT | {"linestyle": "-"}),
+        (rows["ci_low"].notna().any(), legend.point, _POINT | {"linestyle": "-"}),
+        (rows["clear"].any(), legend.clear, _DIFFERENT | {"linestyle": "-"}),
         ((rows["estimate"].notna() & rows["ci_low"].isna()).any(), "No interval", _NO_INTERVAL),
-        (rows["beside"].notna().any() and not crowded, fit(legend[1], 2.6), _BESIDE),
+        (rows["beside"].notna().any() and not crowded, legend.beside, _BESIDE),
     ]
     handles = [Line2D([], [], label=label, **style) for drawn, label, style in keys if drawn]
     add_legend(figure, handles, width)
@@ -101,32 +109,30 @@ def distances(panels: Mapping[str, pd.DataFrame], width: float) -> Figure:
     """Each table is one procedure's rows of `Stability.distances`."""
     rows = pd.concat(panels.values())
     methods = list(rows["method"].unique())
-    figure, axes = named_rows(list(panels), methods, width, "Mean absolute difference")
+    figure, axes = named_rows(list(panels), methods, width, "Mean difference a pair, in points")
     y = np.arange(len(methods))
     for ax, table in zip(axes, panels.values(), strict=True):
-        differs = table["p_value"] <= LEVEL
+        differs = table["outcome"] == DIFFER
         ax.barh(y, table["noise_floor"], height=0.6, color=GREY)
         ax.plot(table["distance"].mask(differs), y, **_POINT)
         ax.plot(table["distance"].where(differs), y, **_DIFFERENT)
         ax.set_xlim(0, 1.1 * rows[["distance", "noise_floor"]].max(axis=None) or 0.1)
-        skills = [number(skill, "z.3f").replace("-", "−") for skill in table["held_out_skill"]]
-        beside: Style = {"va": "center", "size": 8, "color": MUTED}
-        for row, text in zip([*y, len(y) + 0.2], [*skills, "Skill"], strict=True):
-            ax.text(1.04, row, text, transform=ax.get_yaxis_transform(), **beside)
     handles = [
         Line2D([], [], label="Distance", **_POINT),
-        Line2D([], [], label=f"Distance beyond noise (p ≤ {LEVEL})", **_DIFFERENT),
+        Line2D([], [], label="Clearly beyond noise", **_DIFFERENT),
         Patch(color=GREY, label="Noise floor"),
     ]
     add_legend(figure, handles if rows["p_value"].notna().any() else handles[:1], width)
     return figure
 
 
-def heat_maps(panels: Mapping[str, pd.DataFrame], order: Sequence[str], width: float) -> Figure:
-    names = list(order[:: math.ceil(len(order) / MOST_IN_MATRIX)])
+def heat_maps(panels: Mapping[str, pd.DataFrame], order: Mapping[str, str], width: float) -> Figure:
+    """`order` gives each item's label, in the order of the rows."""
+    names = list(order)[:: math.ceil(len(order) / MOST_IN_MATRIX)]
     small, named = len(names) <= MOST_WITH_PERCENTAGES, len(names) <= MOST_NAMED_IN_MATRIX
     places = range(1, len(names) + 1) if named else range(0)
-    labels = [f"{name}  {n}" for n, name in zip(places, name_labels(names, width), strict=False)]
+    short = name_labels([order[name] for name in names], width, lines=1)
+    labels = [f"{name}  {n}" for n, name in zip(places, short, strict=False)]
     margin = margin_for(labels) * (0.9 if small else 0.7)
     most = int((width - margin) / 1.7) if small else 1 if named else 3
     rows, columns = grid(len(panels), width, max(most, 1))

@@ -1,9 +1,9 @@
 """The frames that figures are drawn in: a grid of titled panels, and names that fit."""
 
 import math
+import textwrap
 import unicodedata
 from collections.abc import Sequence
-from itertools import accumulate
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -47,7 +47,7 @@ def named_rows(
 ) -> tuple[Figure, list[Axes]]:
     """Panels that share one list of names, read from the top down."""
     roomy, named = len(names) <= MOST_WITH_ROOM, len(names) <= MOST_NAMED
-    labels = name_labels(names, width) if named else []
+    labels = name_labels(names, width, lines=1 + roomy) if named else []
     row_height = (0.24 if roomy else 0.145) + 0.12 * any("\n" in label for label in labels)
     height = row_height * len(names) if named else 2.8
     rows, columns = grid(len(titles), width)
@@ -83,12 +83,12 @@ def label_as_simulated(figure: Figure) -> None:
     figure.set_figheight(figure.get_figheight() + 0.2)
 
 
-def name_labels(names: Sequence[str], width: float) -> list[str]:
-    """If cutting makes two names alike, all are numbered by their place."""
-    labels = [fit(name, 0.36 * width) for name in names]
+def name_labels(names: Sequence[str], width: float, lines: int) -> list[str]:
+    """If shortening makes two names alike, all are numbered by their place."""
+    labels = [fit(name, 0.36 * width, lines) for name in names]
     if len(set(labels)) == len(labels):
         return labels
-    return [fit(f"{place}. {name}", 0.36 * width) for place, name in enumerate(names, 1)]
+    return [fit(f"{place}. {name}", 0.36 * width, lines) for place, name in enumerate(names, 1)]
 
 
 def margin_for(labels: Sequence[str]) -> float:
@@ -96,19 +96,24 @@ def margin_for(labels: Sequence[str]) -> float:
     return 0.3 + max(map(_display_width, lines), default=0) / CHARACTERS_AN_INCH
 
 
-def fit(text: str, inches: float) -> str:
-    """Two lines at most, each cut in the middle if it is too long. The tables have names whole."""
-    room = max(12, int(CHARACTERS_AN_INCH * inches))
-    return "\n".join(_cut(line, room) for line in text.split("\n", 1))
+def fit(text: str, inches: float, lines: int = 2) -> str:
+    """Wrapped between words, and cut at the end if still too long. Tables have names whole."""
+    printable = "".join(each if each.isprintable() or each == "\n" else " " for each in text)
+    # Room is in narrow characters, and a name in Japanese has fewer of them.
+    room = max(12, int(CHARACTERS_AN_INCH * inches)) * len(text) // max(_display_width(text), 1)
+    given = printable.split("\n", lines - 1)
+    return "\n".join(_wrapped(part, max(room, 4), lines // len(given)) for part in given)
 
 
-def _cut(line: str, room: int) -> str:
-    text = "".join(character if character.isprintable() else " " for character in line)
-    if _display_width(text) <= room:
-        return text
-    start = sum(used <= room - 7 for used in accumulate(map(_display_width, text)))
-    end = sum(used <= 6 for used in accumulate(map(_display_width, reversed(text))))
-    return f"{text[:start]}…{text[-end:]}"
+def _wrapped(text: str, room: int, lines: int) -> str:
+    *first, last = textwrap.wrap(text, room)[:lines] or [""]
+    rest = " ".join(text.split())
+    for line in first:
+        rest = rest.removeprefix(line).lstrip()
+    if len(rest) > room:
+        # A cut between words is easier to read, unless it throws away most of the line.
+        last = (last if len(last) > 0.6 * room else rest)[: room - 1].rstrip() + "…"
+    return "\n".join([*first, last])
 
 
 def _display_width(text: str) -> int:

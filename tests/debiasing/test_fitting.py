@@ -6,7 +6,7 @@ import statsmodels.api as sm
 from scipy.special import logsumexp
 
 import analysis
-from analysis.core.comparisons import select_comparisons
+from analysis.core.selection import select_comparisons
 from analysis.debiasing.individuals import Individuals
 from analysis.debiasing.population import Assumptions, Counts, Parameters, maximise
 from analysis.debiasing.propagation import Belief

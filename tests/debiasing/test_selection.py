@@ -1,7 +1,7 @@
 import pytest
 
 import analysis
-from analysis.core.comparisons import select_comparisons
+from analysis.core.selection import select_comparisons
 
 
 @pytest.fixture

@@ -11,8 +11,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
-from analysis import Crowd, estimate_effects, read_responses, simulate
-from analysis.effects import analyse_effects, items
+from analysis import Crowd, analyse_effects, estimate_effects, items, read_responses, simulate
 from benchmarks.effects_accuracy import arms_of, coverage, with_side_habits
 
 BASEBALL = {

@@ -4,9 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis import Crowd, simulate
-from analysis.core.comparisons import select_comparisons
-from analysis.effects import analyse_effects
+from analysis import Crowd, analyse_effects, simulate
+from analysis.core.selection import select_comparisons
 from analysis.effects.backwards import backwards_arms
 from analysis.effects.symmetry import badge_directions, lopsided
 from benchmarks.effects_accuracy import EVEN_HANDED, arms_of, divided_crowd, with_side_habits

@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis import Crowd, estimate_effects, simulate
-from analysis.effects import analyse_effects
+from analysis import Crowd, analyse_effects, estimate_effects, simulate
 
 NUMBERS = ["estimate", "ci_low", "ci_high", "log_odds", "log_odds_se"]
 

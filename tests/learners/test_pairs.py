@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 import analysis
-from analysis.core.comparisons import Displays, select_comparisons
+from analysis.core.comparisons import Displays
+from analysis.core.selection import select_comparisons
 from analysis.learners import pair_design
 from analysis.learners.matrices import LEARNERS, MAX_ITEMS, matrix_fitter
 

@@ -8,10 +8,10 @@ from xml.etree import ElementTree
 import matplotlib as mpl
 import pandas as pd
 import pytest
+from analysis.report.latex import to_latex
 
 import analysis
 from analysis.report.exhibits import MOST_ROWS, Table
-from analysis.report.latex import to_latex
 from analysis.report.panels import NARROW, name_labels
 
 # A figure that lacks a glyph, or whose layout collapsed, only warns.

@@ -1,6 +1,6 @@
 """A table as LaTeX, in which names stay text."""
 
-from analysis.report.exhibits import Table
+from analysis.output.table import Table, typeset
 
 MOST_ROWS_ON_A_PAGE = 40
 
@@ -27,14 +27,14 @@ def to_latex(table: Table, simulated: bool) -> str:
     def line(cells: list[str]) -> str:
         return " & ".join(cell.translate(_TEXT) for cell in cells) + r" \\"
 
-    rows = table.rows
+    rows = typeset(table)
     # The document numbers its own tables.
     title = table.title.partition(": ")[2] if table.name.startswith("paper") else table.title
     title += " (simulated data)" * simulated
     if len(rows) < len(table.data):
         title += f" ({len(rows):,} of {len(table.data):,} rows)"
     caption = rf"\caption{{{title.translate(_TEXT)}}}\label{{tab:{table.name}}}"
-    alignment = "l" * len(table.labels) + "r" * len(table.numbers)
+    alignment = "l" * table.text_columns + "r" * (len(table.headings) - table.text_columns)
     head = [r"\toprule", line(table.headings), r"\midrule"]
     body = [*map(line, rows), r"\bottomrule"]
     if len(rows) > MOST_ROWS_ON_A_PAGE:
