@@ -18,6 +18,8 @@ ALARM_Z = 4.5
 # A file's rows may have been sorted, so their order is believed only where the pattern is strong.
 # With the winner always staying, the pattern's strength is about 0.3.
 STRENGTH_IN_ROW_ORDER = 0.1
+# Rows that repeat the pair before them this often were sorted by pair, or written out from counts.
+SORTED_BY_PAIR = 0.25
 # This many answers show the pattern beyond doubt, if it is there.
 MOST_CHECKED = 100_000
 
@@ -72,6 +74,10 @@ def _reactive(answers: Comparisons, responses: pd.DataFrame) -> list[str]:
     checked = np.flatnonzero(person <= person.max() * MOST_CHECKED / len(answers))[:MOST_CHECKED]
     order = question_order(responses, answers.row[checked])
     display, moment = answers.display[checked], checked if order is None else order
+    if order is None and (np.diff(displays.pair[display]) == 0).sum() > SORTED_BY_PAIR * len(
+        display
+    ):
+        return []
     # Against the display's usual result, a sequence that is the same for everyone cancels out.
     usual = (answers.wins[display] + 1) / (answers.totals[display] + 2)
     side = np.repeat([1, -1], len(checked))

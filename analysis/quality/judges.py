@@ -52,9 +52,7 @@ class Judges(Result):
     def __init__(self, selection: Selection) -> None:
         self.selection = selection
         if not any(answers.judges for answers in selection.procedures.values()):
-            raise InputError(
-                "The table does not say who answered. Name that column with --column participant=NAME."
-            )
+            raise InputError("The table does not say who answered. Give --column participant=NAME.")
         self._effects = judge_effects(selection)
 
     @cached_property

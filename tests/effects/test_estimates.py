@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
-from analysis import Crowd, analyse_effects, estimate_effects, items, read_responses, simulate
+from analysis import Crowd, analyse_effects, estimate_effects, read_responses, simulate
+from analysis.effects import items
 from benchmarks.effects_accuracy import arms_of, coverage, with_side_habits
 
 BASEBALL = {

@@ -7,7 +7,7 @@ import pytest
 from analysis import Crowd, analyse_effects, simulate
 from analysis.core.selection import select_comparisons
 from analysis.effects.backwards import backwards_arms
-from analysis.effects.symmetry import badge_directions, lopsided
+from analysis.effects.symmetry import cue_directions, lopsided
 from benchmarks.effects_accuracy import EVEN_HANDED, arms_of, divided_crowd, with_side_habits
 
 BADGE_STUDY = arms_of("random", "bandwagon")
@@ -16,7 +16,7 @@ BADGE_STUDY = arms_of("random", "bandwagon")
 def alarms(responses):
     selection = select_comparisons(responses)
     backwards = backwards_arms(selection)
-    return lopsided(badge_directions(selection), backwards), backwards
+    return lopsided(cue_directions(selection), backwards), backwards
 
 
 def detected(responses):
