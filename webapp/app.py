@@ -11,7 +11,7 @@ from webapp import researcher
 from webapp.assets import compress, serve_static_files
 from webapp.collecting.refusal import RefusedError
 from webapp.hosting import Site
-from webapp.participant import api, page
+from webapp.participant import api, page, stimuli
 from webapp.participant.limits import MAX_BODY_BYTES
 from webapp.storage.database import UNAVAILABLE, first_line
 
@@ -32,6 +32,7 @@ def create_app(site: Site, public_url: str | None = None) -> Flask:
     app.extensions["site"] = site
     serve_static_files(app)
     app.register_blueprint(page.blueprint)
+    app.register_blueprint(stimuli.blueprint)
     app.register_blueprint(api.blueprint)
     researcher.install(app)
 

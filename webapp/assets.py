@@ -2,7 +2,6 @@
 
 import gzip
 import hashlib
-import mimetypes
 from functools import lru_cache
 from importlib.resources import files
 from pathlib import Path
@@ -10,20 +9,25 @@ from typing import Any
 
 from flask import Flask, Response, abort, request
 
+from webapp.design.clips import CLIP_TYPES
 from webapp.design.pictures import PICTURE_TYPES
 
+STATIC_FOLDER = Path(str(files("webapp.static")))
 FOREVER = "public, max-age=31536000, immutable"
 # Named here since Windows takes types from its registry, where .js can be text/plain.
-_TYPES = PICTURE_TYPES | {".css": "text/css", ".js": "text/javascript"}
+_TYPES = (
+    PICTURE_TYPES
+    | CLIP_TYPES
+    | {".css": "text/css", ".js": "text/javascript", ".json": "application/json"}
+)
 
 
 def serve_static_files(app: Flask) -> None:
     """Route `static`. One version covers the whole folder, so that relative imports keep it."""
-    folder = Path(str(files("webapp.static")))
     contents = {
-        path.relative_to(folder).as_posix(): path.read_bytes()
-        for path in sorted(folder.rglob("*"))
-        if path.is_file() and path.suffix not in (".py", ".pyc")
+        path.relative_to(STATIC_FOLDER).as_posix(): path.read_bytes()
+        for path in sorted(STATIC_FOLDER.rglob("*"))
+        if path.is_file() and path.suffix in _TYPES
     }
     current = hashlib.sha256(b"".join(contents.values())).hexdigest()[:10]
 
@@ -31,7 +35,7 @@ def serve_static_files(app: Flask) -> None:
     def static(version: str, filename: str) -> Response:
         if filename not in contents:
             abort(404)
-        response = send_forever(contents[filename], filename)
+        response = send_forever(contents[filename], Path(filename).suffix)
         if version != current:  # a page from before an upgrade
             response.headers["Cache-Control"] = "no-cache"
         return response
@@ -42,8 +46,8 @@ def serve_static_files(app: Flask) -> None:
             values["version"] = current
 
 
-def send_forever(content: bytes, name: str) -> Response:
-    mimetype = _TYPES.get(Path(name).suffix.lower()) or mimetypes.guess_type(name)[0]
+def send_forever(content: bytes, suffix: str) -> Response:
+    mimetype = _TYPES[suffix]
     response = Response(content, mimetype=mimetype, headers={"Cache-Control": FOREVER})
     if mimetype == "image/svg+xml":
         # An SVG file can hold scripts, which would run if it were opened by itself.

@@ -4,7 +4,12 @@ const TIMEOUT_MS = 15000;
 const LONGEST_PAUSE_MS = 5000;
 
 /** The server understood the request and said no; sending it again would not help. */
-export class Refusal extends Error {}
+export class Refusal extends Error {
+  constructor(reason, ending = null) {
+    super(reason);
+    this.ending = ending;
+  }
+}
 
 /** Fires "change" whenever `lost` changes. */
 export const connection = Object.assign(new EventTarget(), { lost: false });
@@ -19,6 +24,8 @@ function report(change) {
 
 addEventListener("online", () => report(0));
 addEventListener("offline", () => report(0));
+
+export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 function pause(failures) {
   // The random part keeps a crowd from returning all at once to a server that has just restarted.
@@ -47,6 +54,9 @@ export async function persist(attempt) {
   }
 }
 
+/** Whether a failed request is worth sending again. */
+export const willPass = ({ status }) => status >= 500 || status === 408 || status === 429;
+
 /** GET a URL, or POST `body` to it. Resolves to the JSON reply. */
 export async function request(url, token, body) {
   const timeout = new AbortController();
@@ -60,6 +70,5 @@ export async function request(url, token, body) {
   // A proxy's or a captive portal's page is no JSON, so it counts as a lost connection.
   const reply = await response.json();
   if (response.ok) return reply;
-  const passing = response.status >= 500 || [408, 429].includes(response.status);
-  throw passing ? new Error(reply.error) : new Refusal(reply.error);
+  throw willPass(response) ? new Error(reply.error) : new Refusal(reply.error, reply.ending);
 }

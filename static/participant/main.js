@@ -1,153 +1,123 @@
-// The way through the study: consent, instructions, questions, debrief, ending.
+// The way through the study. docs/participants.md lists its states.
 
-import { Refusal, persist, request } from "./connection.js";
-import { forget, knownToTab, memory, prepareToken, remember } from "./memory.js";
+import { Refusal, sleep } from "./connection.js";
+import { conclude } from "./ending.js";
+import { offerHandover } from "./handover.js";
+import { join } from "./joining.js";
+import { prepareLayout } from "./layout.js";
 import { Outbox } from "./outbox.js";
-import { preload } from "./pictures.js";
-import { ask, prepareLayout } from "./question.js";
-import { config, element, show, showEnding, showNotice } from "./screens.js";
+import { ask, prepare } from "./question.js";
+import { click, config, element, isUnavailable, show, showNotice } from "./screens.js";
+import { call } from "./server.js";
+import { loadAhead } from "./stimuli.js";
+import { askSurvey } from "./survey.js";
 
 // The blank between two pairs. It outlasts a double tap, and shows that the question has changed.
 const GAP_MS = 350;
+const SLOW_MS = 700;
 
+let listening = new AbortController();
 let failed = false;
 
-const gap = () => new Promise((resolve) => setTimeout(resolve, GAP_MS));
-const click = (id) => new Promise((resolve) => (element(id).onclick = resolve));
-
-/** Stands in for the server in a preview, which sends nothing. */
-function pretend(route, body) {
-  if (route === "answers") return { ...config.preview, answered: body.answers.at(-1).trial };
-  return { ...config.preview, withdrawn: route === "withdrawal" };
-}
-
-async function call(route, body) {
-  if (config.preview) return pretend(route, body);
-  return persist(() => request(config.api + route, memory.token, body));
-}
-
-async function resume() {
-  if (!memory.token || config.preview) return null;
-  try {
-    const session = await call("session");
-    // With no worker id in the link, whoever used this browser before may be someone else.
-    element("resumed").hidden = knownToTab || Object.keys(config.entry).length > 0;
-    return session;
-  } catch (error) {
-    if (error.message === "unknown_token") return null;
-    throw error;
-  }
-}
-
-async function consent() {
-  if (config.state === "open" || config.preview) show("consent");
-  else showNotice(config.state);
-  for (;;) {
-    await new Promise((resolve) => element("consent-form").addEventListener("submit", resolve));
-    element("agree").disabled = element("decline").disabled = true;
-    prepareToken();
-    try {
-      const { language, consent_version, entry } = config;
-      const worker_id = element("worker-id")?.value;
-      return await call("consent", { language, consent_version, entry, worker_id });
-    } catch (error) {
-      if (error.message === "worker_id_needed") element("consent-error").hidden = false;
-      else showNotice(error.message);
-    } finally {
-      element("agree").disabled = element("decline").disabled = false;
-    }
-  }
-}
-
-/** Ask whatever is unanswered. Resolves to the ending, which comes once every answer is stored. */
-async function answerQuestions({ plan, answered, ending }) {
-  let asking = null;
-  const receive = (reply) => {
-    ending ??= reply.ending;
-    if (asking?.trial <= reply.answered) asking.listening.abort(); // answered in another tab
-    return reply.answered;
-  };
-  const outbox = new Outbox(answered, (answers) => call("answers", { answers }).then(receive));
-  outbox.flush().catch(fail);
-  const catchUp = (reply) => outbox.acknowledge(receive(reply));
-  document.addEventListener("visibilitychange", () => {
-    if (!document.hidden && !ending) call("session").then(catchUp, fail);
-  });
-
-  const remaining = plan.slice(outbox.answered);
-  const loading = preload(remaining, config.items, (share) => (element("preloaded").value = share));
-  if (outbox.answered === 0) {
-    show("instructions");
-    await click("start");
-  }
-  const slow = setTimeout(show, GAP_MS, "preloading");
-  const pictures = await loading;
-  clearTimeout(slow);
-  prepareLayout(pictures);
-  await gap();
-
-  element("skip").hidden = !config.preview;
-  if (config.preview) element("skip").onclick = () => catchUp({ answered: plan.length });
-  while (outbox.answered < plan.length && !failed) {
-    const trial = plan[outbox.answered];
-    asking = { trial: trial.trial, listening: new AbortController() };
-    const answer = await ask(trial, plan.length, pictures, asking.listening);
-    if (answer) {
-      element("resumed").hidden = true;
-      outbox.add(answer);
-      outbox.flush().catch(fail);
-    }
-    await gap();
-  }
-  element("skip").hidden = true;
-  show("saving");
-  await outbox.flush();
-  return ending;
-}
-
-function conclude({ ending, withdrawn, can_withdraw }) {
-  const debrief = () => show("debrief");
-  const end = () => showEnding(withdrawn ? "withdrawn" : ending.outcome, ending);
-  element("withdraw").hidden = !can_withdraw;
-  element("withdraw").onclick = () => show("withdrawal");
-  element("keep").onclick = element("reread").onclick = debrief;
-  element("finish").onclick = () => {
-    // Only the first time, so that the Back button can leave the recruiter's site.
-    const leaving = ending.redirect && !memory.debriefed && !config.preview;
-    remember({ debriefed: true });
-    end();
-    if (leaving) location.assign(ending.redirect);
-  };
-  element("confirm-withdrawal").onclick = () => {
-    element("confirm-withdrawal").disabled = element("keep").disabled = true;
-    call("withdrawal", {}).then(conclude, fail);
-  };
-  if (withdrawn || (memory.debriefed && !config.preview)) end();
-  else debrief();
-}
-
 function fail(error) {
+  if (failed) return;
   failed = true;
-  // The server lacks an answer that it once had. Loading the page again goes back to that question.
+  listening.abort();
+  // The server lacks an answer that it once had. Loading the page again sends it once more.
   if (error.message === "out_of_order") return location.reload();
   if (!(error instanceof Refusal)) console.error(error);
-  showNotice("failure");
+  const final = isUnavailable(error.message) || error.message === "bad_link";
+  showNotice(error.message, { ending: error.ending, action: !final && "reload" });
+}
+
+/** Resolves like `work`, or to null as soon as the step at hand is answered elsewhere. */
+function unlessOvertaken(work) {
+  const { signal } = listening;
+  return new Promise((resolve, reject) => {
+    if (signal.aborted) resolve(null);
+    signal.addEventListener("abort", () => resolve(null));
+    work.then(resolve, reject);
+  });
+}
+
+async function instruct() {
+  show("instructions");
+  if (!(await unlessOvertaken(click("start")))) return;
+  // The place may have lapsed and gone to someone else, which is best known before any work.
+  element("start").disabled = true;
+  await unlessOvertaken(call("start", {}));
+}
+
+async function askQuestion(question, plan) {
+  const slow = setTimeout(show, SLOW_MS, "preloading");
+  const ready = Promise.all([prepare(question), sleep(GAP_MS)]);
+  const [prepared] = (await unlessOvertaken(ready).finally(() => clearTimeout(slow))) ?? [];
+  return prepared && ask(prepared, plan, listening);
+}
+
+/** Ask whatever is unanswered, and wait until it is all stored. */
+async function takeSteps({ plan }, outbox) {
+  let step, justAnswered;
+  outbox.addEventListener("change", () => {
+    if (outbox.next !== step) listening.abort();
+    outbox.flush().catch(fail);
+  });
+  const catchUp = () => {
+    if (document.hidden || outbox.ending) return;
+    if (outbox.next !== step) listening.abort();
+    call("session").then((session) => outbox.acknowledge(session), fail);
+  };
+  document.addEventListener("visibilitychange", catchUp);
+  addEventListener("pageshow", (event) => event.persisted && catchUp());
+  outbox.flush().catch(fail);
+  prepareLayout(plan);
+
+  while ((step = outbox.next) && !failed) {
+    listening = new AbortController();
+    const question = plan[step - 1];
+    if (step !== "after") loadAhead(plan.slice(question ? step - 1 : 0));
+    if (step === outbox.steps[0]) await instruct();
+    if (justAnswered?.kind === "practice" && question.kind !== "practice") {
+      await sleep(GAP_MS);
+      if (!failed) show("practised");
+      await unlessOvertaken(click("begin"));
+    }
+    if (justAnswered && !question) await sleep(GAP_MS);
+    if (listening.signal.aborted) continue;
+    const answer = await (question ? askQuestion(question, plan) : askSurvey(step, listening.signal));
+    justAnswered = answer && question;
+    if (!answer) continue;
+    outbox.add(step, answer);
+    outbox.flush().catch(fail);
+    // Over a question, this banner lies above the page, so nothing moves as it goes.
+    if (question) element("resumed").hidden = true;
+  }
+  await sleep(GAP_MS);
+  if (!failed && !outbox.ending) show("saving");
+  await outbox.flush();
+}
+
+/** In a preview, pass over the questions that are left. */
+function offerSkip(outbox) {
+  element("skip").hidden = false;
+  element("skip").onclick = () => {
+    while (outbox.next && outbox.next !== "after") outbox.add(outbox.next, { trial: outbox.next });
+    element("skip").hidden = true;
+    outbox.flush().catch(fail);
+  };
 }
 
 async function main() {
-  const session = (await resume()) ?? (await consent());
-  if (session.answered < session.plan.length) session.ending = await answerQuestions(session);
-  remember({ unsent: [] });
-  conclude(session);
+  const session = await join();
+  element("trial-run").hidden = !session.trial_run;
+  const outbox = new Outbox(session);
+  offerHandover(session, outbox);
+  if (config.preview) offerSkip(outbox);
+  if (!session.ending) await takeSteps(session, outbox);
+  if (config.preview) element("skip").hidden = true;
+  if (!failed) conclude(session, outbox.ending, fail);
 }
 
-element("consent-form").onsubmit = (event) => event.preventDefault();
-element("decline").onclick = () => showEnding("declined", config.declined ?? {});
-element("reconsider").onclick = element("already-started").onclick = () => show("consent");
-element("start-anew").onclick = () => {
-  forget();
-  location.reload();
-};
 // Pasting a link that differs only in its token loads nothing by itself.
 addEventListener("hashchange", () => location.reload());
 main().catch(fail);

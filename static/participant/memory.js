@@ -1,6 +1,6 @@
-// What outlives the page: the token, the answers not yet acknowledged, and whether the debrief was
-// read. The URL's fragment and the tab's history entry work with cookies and storage blocked.
-// Local storage, where allowed, lets the plain link find the same participation again.
+// What outlives the page. The URL's fragment works with cookies and storage blocked, and is all
+// that survives a reload while the server is away. Local storage, where allowed, is shared by the
+// browser's tabs, and lets the plain link find the same participation again.
 
 import { config } from "./screens.js";
 
@@ -10,43 +10,69 @@ const WORKER = encodeURIComponent(Object.values(config.entry).join("-"));
 const KEY = `pairbias ${config.api} ${WORKER}`;
 const FRAGMENT = WORKER ? `#for=${WORKER}&token=` : "#token=";
 
-function unlessBlocked(action) {
+/** The result of `action`, or undefined where the browser forbids it. A preview keeps nothing. */
+export function unlessBlocked(action) {
   try {
-    return config.preview ? null : action();
+    return config.preview ? undefined : action();
   } catch {
-    return null;
+    return undefined;
   }
 }
 
+/** The record of whoever last consented in this browser. */
+export const lastInBrowser = () => unlessBlocked(() => JSON.parse(localStorage.getItem(KEY)));
+
+const [, tokenInLink, luggage] =
+  location.hash.split(FRAGMENT)[1]?.match(/^([\w-]{32,128})(?:&unsent=(.*))?/) ?? [];
+
 function recall() {
-  const inLink = location.hash.split(FRAGMENT)[1]?.match(/^[\w-]{32,128}$/)?.[0];
-  const records = [history.state, unlessBlocked(() => JSON.parse(localStorage.getItem(KEY)))];
-  const own = records.find((record) => record?.token && (!inLink || record.token === inLink));
-  return own ?? { token: inLink, fromLink: Boolean(inLink) };
+  const records = [history.state, lastInBrowser()].filter((record) => record?.token);
+  const token = tokenInLink ?? records[0]?.token;
+  const own = records.filter((record) => record.token === token);
+  if (!own.length) return { token, fromLink: Boolean(token) };
+  const latest = (key) => Math.max(...own.map((record) => record[key] ?? 0));
+  return { ...own[0], activeAt: latest("activeAt"), debriefed: Boolean(latest("debriefed")) };
 }
 
 /** Whether this tab has seen the participation before, as it has after a reload. */
 export const knownToTab = Boolean(history.state?.token);
 
-export const memory = { unsent: [], ...recall() };
+/** The token, whether it has joined, when it was last active, and whether the debrief was read. */
+export const memory = recall();
 
-export function remember(changes) {
+/** What the outbox could not put into storage, and so left in the link. */
+export let inLink = unlessBlocked(() => JSON.parse(decodeURIComponent(luggage)));
+
+function writeLink() {
+  const unsent = inLink ? `&unsent=${encodeURIComponent(JSON.stringify(inLink))}` : "";
+  unlessBlocked(() => history.replaceState(memory, "", FRAGMENT + memory.token + unsent));
+}
+
+export function keepInLink(value) {
+  if (JSON.stringify(value) === JSON.stringify(inLink)) return;
+  inLink = value;
+  writeLink();
+}
+
+/** Only with `takeOver` does this become the browser's participation: an old tab never does. */
+export function remember(changes, takeOver = false) {
   Object.assign(memory, changes);
-  unlessBlocked(() => history.replaceState(memory, "", FRAGMENT + memory.token));
-  unlessBlocked(() => localStorage.setItem(KEY, JSON.stringify(memory)));
+  writeLink();
+  if (takeOver || lastInBrowser()?.token === memory.token) {
+    unlessBlocked(() => localStorage.setItem(KEY, JSON.stringify(memory)));
+  }
 }
 
 /** Settle on a token before consenting, so that a consent whose reply is lost can be repeated. */
 export function prepareToken() {
-  const known = recall(); // another tab may have consented since this one was opened
   const bytes = crypto.getRandomValues(new Uint8Array(20));
   const fresh = Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
   // An unused token that came in a link may have come to other people too.
-  const token = known.token && !known.fromLink ? known.token : fresh;
-  remember({ token, fromLink: false, unsent: [], debriefed: false });
+  const known = [lastInBrowser(), memory].find((record) => record?.token && !record.fromLink);
+  remember({ token: known?.token ?? fresh, fromLink: false, debriefed: false }, true);
 }
 
 export function forget() {
   history.replaceState(null, "", location.pathname + location.search);
-  unlessBlocked(() => localStorage.removeItem(KEY));
+  if (lastInBrowser()?.token === memory.token) localStorage.removeItem(KEY);
 }

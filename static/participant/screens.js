@@ -8,38 +8,46 @@ export const element = (id) => document.getElementById(id);
 export const config = JSON.parse(element("config").textContent);
 export const text = JSON.parse(element("text").textContent);
 
+export const create = (tag, className, properties) =>
+  Object.assign(document.createElement(tag), { className, ...properties });
+export const click = (id) => new Promise((resolve) => (element(id).onclick = resolve));
+export const fill = (phrase, values) => phrase.replace(/{(\w+)}/g, (_, name) => values[name]);
+export const showing = () => document.body.dataset.screen;
+
 export function show(id) {
+  document.body.dataset.screen = id;
   for (const section of document.querySelectorAll("main > section")) {
     section.hidden = section.id !== id;
   }
   // Focus rests on the heading: screen readers start there, and a held key presses nothing.
-  element(id).querySelector("h1").focus({ preventScroll: true });
+  element(id).querySelector(":scope > h1").focus({ preventScroll: true });
   scrollTo(0, 0);
 }
 
-/** Explain why the study cannot go on. `reason` is the server's name for it. */
-export function showNotice(reason) {
-  const unavailable = ["full", "paused", "closed"].includes(reason);
-  const key = unavailable || reason === "consent_changed" ? reason : "failure";
-  element("notice-title").textContent = text[`${key}_title`];
-  element("notice-text").textContent = text[key];
-  const identified = config.ask_worker_id || Object.keys(config.entry).length > 0;
-  element("already-started").hidden = !(unavailable && identified);
-  element("reload").hidden = unavailable;
-  show("notice");
-}
-
-export function showEnding(outcome, { code, redirect, withheld }) {
-  element("outcome").textContent = text[outcome];
-  element("withheld").hidden = !withheld;
+/** Put the code and the way back to the recruiter after a paragraph. */
+export function placeExit(paragraph, ending) {
+  const { code, redirect } = ending ?? {};
+  element(paragraph).after(element("exit"));
+  element("exit").hidden = !code && !redirect;
   element("code").textContent = code ?? "";
   element("code-box").hidden = element("copy").hidden = !code;
   element("copy").classList.toggle("primary", !redirect);
   element("leave").hidden = !redirect;
   if (redirect && !config.preview) element("leave").href = redirect;
-  element("reread").hidden = outcome === "declined" || outcome === "withdrawn";
-  element("reconsider").hidden = outcome !== "declined";
-  show("ending");
+}
+
+export const isUnavailable = (reason) => ["full", "paused", "closed"].includes(reason);
+
+/** Explain why the study cannot go on, and offer the button whose id is `action`, if any. */
+export function showNotice(reason, { ending, action } = {}) {
+  const key = `${reason}_title` in text ? reason : "failure";
+  const turnedAway = isUnavailable(reason) && config.ask_to_return;
+  element("notice-title").textContent = text[`${key}_title`];
+  element("notice-text").textContent = text[key] + (turnedAway ? ` ${text.please_return}` : "");
+  placeExit("notice-text", ending);
+  for (const button of element("notice-actions").children) button.hidden = button.id !== action;
+  element("notice-actions").hidden = !action;
+  show("notice");
 }
 
 for (const link of document.querySelectorAll(".languages a")) {
@@ -48,9 +56,19 @@ for (const link of document.querySelectorAll(".languages a")) {
   } catch {
     // A language that the browser cannot name keeps its code.
   }
+  // With no new entry in the history, Back cannot lead to the study in another language.
+  link.onclick = (event) => {
+    event.preventDefault();
+    location.replace(link.href);
+  };
 }
 
-element("reload").onclick = () => location.reload();
+for (const button of document.querySelectorAll(".reload")) {
+  button.onclick = (event) => {
+    event.preventDefault();
+    location.reload();
+  };
+}
 
 element("copy").onclick = async () => {
   // Without HTTPS there is no clipboard interface, and the selection is there to copy by hand.
@@ -64,16 +82,18 @@ connection.addEventListener("change", () => {
   element("connection").textContent = connection.lost ? text.connection_lost : "";
 });
 
-// The second half of a double click would land on whatever the first half brought up.
-let lastClick = { timeStamp: -Infinity };
+// The second half of a double click would land on whatever the first half brought up. Here and
+// everywhere the page reads its own clock, since some browsers date events by another.
+let lastClick = -Infinity;
 addEventListener(
   "click",
   (event) => {
-    if (event.detail > 1 && event.timeStamp - lastClick.timeStamp < DOUBLE_CLICK_MS) {
+    if (event.target.closest("label, input")) return;
+    if (event.detail > 1 && performance.now() - lastClick < DOUBLE_CLICK_MS) {
       event.stopPropagation();
       event.preventDefault();
     } else {
-      lastClick = event;
+      lastClick = performance.now();
     }
   },
   { capture: true },

@@ -47,15 +47,14 @@ def drawn(content):
     ],
 )
 def test_picture_added_by_hand_is_served_without_its_place(
-    kind, options, make_app, write_study, tmp_path
+    kind, options, make_app, write_study, join, tmp_path
 ):
     original = photo(kind, **options) + SECRET * (kind in ("JPEG", "PNG"))
     file = tmp_path / f"temple.{kind.lower()}"
     file.write_bytes(original)
     items = [{"id": name, "label": name, "picture": file.name} for name in "ab"]
-    client = make_app(write_study(items=items)).test_client()
-    address = re.search(r'"(/s/fruit/\w+/\w+\.\w+)"', client.get("/s/fruit/").text)[1]
-    served = client.get(address).data
+    person = join(make_app(write_study(items=items)))
+    served = person.call(person.session["plan"][0]["options"][0]["url"]).data
 
     assert SECRET not in served
     assert ExifTags.IFD.GPSInfo not in Image.open(io.BytesIO(served)).getexif()

@@ -39,14 +39,14 @@ def test_text_from_the_study_and_the_link_stays_text(make_app, write_study):
     assert "default-src 'self'" in page.headers["Content-Security-Policy"]
 
 
-def test_the_first_load_is_small_and_is_cached_for_good(make_app):
-    client, zipped = make_app().test_client(), {"Accept-Encoding": "gzip"}
+def test_the_first_load_is_small_and_is_cached_for_good(make_app, join):
+    app, zipped = make_app(), {"Accept-Encoding": "gzip"}
+    client = app.test_client()
     page = client.get("/s/sushi/", headers=zipped).data
-    html = gzip.decompress(page).decode()
-    files, pictures = (
-        [client.get(url, headers=zipped) for url in re.findall(f'"({start}[^"]+)"', html)]
-        for start in ("/static/", "/s/sushi/pictures/")
-    )
+    named = set(re.findall('"(/static/[^"]+)"', gzip.decompress(page).decode()))
+    files = [client.get(url, headers=zipped) for url in named]
+    shown = {one["url"] for trial in join(app).session["plan"] for one in trial["options"]}
+    pictures = [client.get(f"/s/sushi/{url}", headers=zipped) for url in shown]
     assert len(pictures) == 10
     assert len(page) + sum(len(file.data) for file in files) <= 40_000
     assert sum(len(picture.data) for picture in pictures) <= 100_000

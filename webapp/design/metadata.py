@@ -10,6 +10,7 @@ import re
 import struct
 import zlib
 from collections.abc import Iterator
+from functools import lru_cache
 from xml.etree import ElementTree
 
 from PIL import ExifTags, Image
@@ -95,6 +96,7 @@ def _webp_chunks(content: bytes) -> Iterator[bytes]:
             yield bytes(chunk)
 
 
+@lru_cache(maxsize=128)  # an AVIF takes seconds
 def _saved_again(content: bytes) -> bytes:
     """A GIF or an AVIF, which is left alone unless it holds a note."""
     with Image.open(io.BytesIO(content)) as picture:

@@ -1,4 +1,4 @@
-"""The study's longer texts, which are Markdown."""
+"""The study's longer texts and its text stimuli, which are Markdown."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -9,6 +9,13 @@ from markupsafe import Markup
 
 # Without `html`, tags in the text are shown as text.
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
+# In a stimulus, a link would lead out of the study and a picture would not load, so both stay as
+# they were typed. So do line breaks and indents: a poem, or code with no fence, needs them.
+_STIMULUS = (
+    MarkdownIt("commonmark", {"html": False})
+    .enable(["table", "strikethrough"])
+    .disable(["autolink", "image", "link", "newline", "reference"])
+)
 
 
 @cache
@@ -16,6 +23,24 @@ def render_prose(text: str) -> Markup:
     blocks = _MARKDOWN.parse(text)
     for link in _inline(blocks, "link_open"):
         link.attrSet("target", "_blank")  # or following it would leave the study before its end
+    return _render(blocks)
+
+
+def render_stimulus(text: str) -> Markup:
+    blocks = _STIMULUS.parse(text)
+    for block in blocks:
+        block.hidden = False  # a list's entries are paragraphs too
+    # Nothing is left of, say, a lone `#`, and an answer that exists must not look empty.
+    if not any(block.content.strip() for block in blocks):
+        return Markup("<p>{}</p>").format(text) if text.strip() else Markup()
+    return _render(blocks)
+
+
+def _render(blocks: list[Token]) -> Markup:
+    for block in blocks:
+        block.attrs.pop("style", None)  # the page allows no inline styles
+        if block.type.startswith("heading"):
+            block.tag = "h2"  # below the page's own heading
     return Markup(_MARKDOWN.renderer.render(blocks, _MARKDOWN.options, {}))
 
 

@@ -29,7 +29,7 @@ ADDRESS_LENGTH = 20
 TEXT_SUFFIXES = (".md", ".txt")
 COLUMNS = ("context", "item", "content", "file", "prompt", "prompt_file")
 
-_SUFFIXES = (*TEXT_SUFFIXES, *PICTURE_TYPES, *CLIP_TYPES)
+SUFFIXES = (*TEXT_SUFFIXES, *PICTURE_TYPES, *CLIP_TYPES)
 _LEFT_BY_FILE_BROWSERS = ("thumbs.db", "desktop.ini", "__macosx")
 
 
@@ -186,7 +186,7 @@ class _Loader:
 
     def file(self, path: Path) -> Stimulus:
         if path not in self._files:
-            if fault := file_fault(path, _SUFFIXES):
+            if fault := file_fault(path, SUFFIXES):
                 raise ValueError(fault)
             suffix = path.suffix.lower()
             if suffix in TEXT_SUFFIXES:

@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 
-def main(study_name: str) -> int:
+def main(study_name: str, study_folder: str) -> int:
     if hasattr(os, "nice"):  # before the imports, which are a good part of the work
         os.nice(10)
     import analysis
@@ -31,4 +31,4 @@ def main(study_name: str) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1]))
+    sys.exit(main(*sys.argv[1:]))

@@ -11,13 +11,14 @@ import threading
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 from typing import Any
 
-from sqlalchemy import select, update
+from sqlalchemy import exists, select, update
 from sqlalchemy.exc import SQLAlchemyError
 
 from webapp.storage.database import Database
-from webapp.storage.schema import reports
+from webapp.storage.schema import participants, reports
 
 HEARTBEAT = timedelta(seconds=10)
 # A build that has been silent for this long died with its server.
@@ -29,22 +30,32 @@ _ONE_CORE = dict.fromkeys(
 
 @dataclass(frozen=True)
 class ReportStatus:
+    """The last report that was built, and how the latest attempt went."""
+
+    built_at: datetime | None
     started_at: datetime
     building: bool
     problem: str | None
+    # Answers have come in since the attempt began, so its problem may have passed.
+    outdated: bool
 
 
 def report_status(database: Database, study_name: str) -> ReportStatus | None:
-    query = select(
-        reports.c.started_at, reports.c.seen_at, reports.c.finished_at, reports.c.problem
-    ).where(reports.c.study == study_name)
+    newer = exists().where(
+        participants.c.study == study_name,
+        participants.c.answered > 0,
+        participants.c.seen_at > reports.c.started_at,
+    )
+    columns = reports.c["built_at", "started_at", "seen_at", "finished_at", "problem"]
+    query = select(*columns, newer.label("outdated")).where(reports.c.study == study_name)
     with database.reading() as connection:
         row = connection.execute(query).first()
     if row is None:
         return None
-    if row.finished_at is None and row.seen_at < datetime.now(UTC) - SILENCE:
-        return ReportStatus(row.started_at, False, "The server stopped while building it.")
-    return ReportStatus(row.started_at, row.finished_at is None, row.problem)
+    building, problem = row.finished_at is None, row.problem
+    if building and row.seen_at < datetime.now(UTC) - SILENCE:
+        building, problem = False, "The server stopped while building it."
+    return ReportStatus(row.built_at, row.started_at, building, problem, row.outdated)
 
 
 def read_report(database: Database, study_name: str) -> str | None:
@@ -52,10 +63,10 @@ def read_report(database: Database, study_name: str) -> str | None:
         return connection.scalar(select(reports.c.html).where(reports.c.study == study_name))
 
 
-def start_building(database: Database, study_name: str) -> None:
-    """Start a build, unless one is under way."""
+def start_building(database: Database, study_name: str, folder: Path) -> None:
+    """Start a build, unless one is under way. The last report stays until there is a new one."""
     now = datetime.now(UTC)
-    fresh = {"started_at": now, "seen_at": now, "finished_at": None, "html": None, "problem": None}
+    fresh = {"started_at": now, "seen_at": now, "finished_at": None, "problem": None}
     idle = reports.c.finished_at.is_not(None) | (reports.c.seen_at < now - SILENCE)
     claim = (
         database.insert(reports)
@@ -66,17 +77,19 @@ def start_building(database: Database, study_name: str) -> None:
     with database.writing() as connection:
         claimed = connection.scalar(claim)
     if claimed:
-        threading.Thread(target=_supervise, args=(database, study_name, now), daemon=True).start()
+        threading.Thread(
+            target=_supervise, args=(database, study_name, folder, now), daemon=True
+        ).start()
 
 
-def _supervise(database: Database, study_name: str, started_at: datetime) -> None:
+def _supervise(database: Database, study_name: str, folder: Path, started_at: datetime) -> None:
     def record(**values: Any) -> None:
         this_build = (reports.c.study == study_name) & (reports.c.started_at == started_at)
         with database.writing() as connection:
             connection.execute(update(reports).where(this_build).values(values))
 
     builder = subprocess.Popen(
-        [sys.executable, "-P", "-m", "webapp.researcher.report_builder", study_name],
+        [sys.executable, "-P", "-m", "webapp.researcher.report_builder", study_name, folder],
         # Not as an argument, where other users of the machine could read its password.
         env=os.environ | _ONE_CORE | {"DATABASE_URL": database.url, "PYTHONUTF8": "1"},
         stdin=subprocess.DEVNULL,
@@ -95,7 +108,7 @@ def _supervise(database: Database, study_name: str, started_at: datetime) -> Non
                 record(seen_at=datetime.now(UTC))
 
     if builder.returncode == 0:
-        result = {"html": output}
+        result: dict[str, Any] = {"html": output, "built_at": started_at}
     elif builder.returncode == 2 and output:
         result = {"problem": output}
     else:

@@ -1,28 +1,52 @@
 """Chromium, and a participant who uses it. No name resolves, so nothing leaves the machine."""
 
 import json
+import logging
+import re
 import shutil
+import threading
 import time
+from contextlib import ExitStack
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import Error, expect, sync_playwright
+from werkzeug.serving import make_server
+
+from tests.webapp.servers import free_port
 
 ARGUMENTS = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--disable-gpu"]
 PHONE = {"viewport": {"width": 360, "height": 700}, "has_touch": True, "is_mobile": True}
 DOUBLE_TAP_SECONDS = 0.5
-READ_SCREEN = """() => ({
-    prompt: document.querySelector("#prompt").textContent,
-    options: [...document.querySelectorAll(".option")].map((option) => ({
-        label: option.querySelector(".caption").textContent,
-        badge: option.querySelector(".badge")?.textContent,
-        picture: option.querySelector("img")?.naturalWidth && option.querySelector("img").src,
-        ...option.getBoundingClientRect().toJSON(),
-    })).sort((one, other) => one.x - other.x),
-    overflows: document.documentElement.scrollWidth > document.documentElement.clientWidth,
-})"""
+# The blank between two pairs would be most of the tests' time.
+NO_GAP = "const wait = setTimeout; setTimeout = (f, ms, ...x) => wait(f, ms === 350 ? 0 : ms, ...x)"
+READ_SCREEN = """(counter) => {
+    const one = (selector, within = document) => within.querySelector(selector);
+    const box = (element) => element?.getBoundingClientRect().toJSON();
+    const ready = one("#question:not([hidden], .answered) [data-side]:enabled");
+    return ready && new RegExp(counter).test(one("#counter").textContent) && {
+        prompt: one("#prompt").textContent,
+        context: one("#context").innerText,
+        options: [...document.querySelectorAll(".option")].map((option) => ({
+            label: one(".caption", option)?.textContent,
+            text: one(".prose", option)?.innerText,
+            badge: one(".badge", option)?.textContent,
+            line: one(".line", option)?.textContent,
+            selected: option.matches(".chosen"),
+            picture: one("img", option)?.naturalWidth && one("img", option).src,
+            boxes: Object.fromEntries(
+                ["img", ".badges", ".caption"].map((part) => [part, box(one(part, option))])),
+            ...box(option),
+        })).sort((a, b) => (a.bottom <= b.top || b.bottom <= a.top ? a.y - b.y : a.x - b.x)),
+        heading: box(one("#prompt")),
+        lettered: Boolean(one(".letter")),
+        confirms: Boolean(one("#choices .primary")),
+        overflows: document.documentElement.scrollWidth > document.documentElement.clientWidth,
+    };
+}"""
 
 expect.set_options(timeout=30_000)
+logging.getLogger("werkzeug").setLevel(logging.ERROR)
 
 
 class Tab:
@@ -38,29 +62,41 @@ class Tab:
         self.page.locator("#start").click()
         return self
 
-    def question(self, number):
+    def question(self, number, kind="Question"):
         """Wait until that question can be answered, and describe what is on screen."""
-        asked = f"#question:has(#counter:text-matches('^(Question )?{number}( of|問目)'))"
-        self.page.wait_for_selector(f"{asked} .option:enabled")
-        return self.page.evaluate(READ_SCREEN)
+        counter = f"^({kind} {number} of|{number}問目)"
+        try:
+            return self.page.wait_for_function(READ_SCREEN, arg=counter).json_value()
+        except Error:
+            pytest.fail(f"Not at {number}: {self.page.url} {self.page.inner_text('body')!r}")
 
-    def answer(self, number, side="left", device="mouse", obey=True):
+    def answer(self, number, side="left", device="mouse", obey=True, kind="Question"):
         """Answer by where things are on screen. Returns the screen, with the side chosen."""
-        screen = self.question(number)
-        for asked, other in (("left", "right"), ("right", "left")):
-            if f"on the {asked}" in screen["prompt"]:
-                side = asked if obey else other
-        point = self.middle(screen["options"][side == "right"])
-        if device == "keyboard":
+        screen = self.question(number, kind)
+        if asked := re.search("the (?:(left|top)|right|bottom)[.]", screen["prompt"]):
+            side = "left" if bool(asked[1]) == obey else "right"
+        if side == "tie":
+            self.hit(self.page.locator("[data-side=tie]"), device)
+        elif screen["lettered"]:
+            name = f"Choose {'A' if side == 'left' else 'B'}"
+            self.hit(self.page.get_by_role("button", name=name), device)
+        elif device == "keyboard":
             self.page.keyboard.press(f"Arrow{side.title()}")
-        elif device == "touch":
-            # Sooner than any person could react, a tap is the second half of a double tap.
-            time.sleep(max(0, self.next_tap - time.monotonic()))
-            self.page.touchscreen.tap(*point)
-            self.next_tap = time.monotonic() + DOUBLE_TAP_SECONDS
         else:
-            self.page.mouse.click(*point)
+            self.hit(self.middle(screen["options"][side == "right"]), device)
+        if screen["confirms"]:
+            self.hit(self.page.get_by_role("button", name="Confirm"), device)
         return screen | {"side": side, "device": device}
+
+    def hit(self, target, device):
+        """Click or tap a point or an element."""
+        at_point = isinstance(target, tuple)
+        if device != "touch":
+            return self.page.mouse.click(*target) if at_point else target.click()
+        # Sooner than any person could react, a tap is the second half of a double tap.
+        time.sleep(max(0, self.next_tap - time.monotonic()))
+        self.page.touchscreen.tap(*target) if at_point else target.tap()
+        self.next_tap = time.monotonic() + DOUBLE_TAP_SECONDS
 
     def answer_all(self, first, last, **how):
         return [self.answer(number, **how) for number in range(first, last + 1)]
@@ -75,6 +111,43 @@ class Tab:
     def assert_accessible(self):
         violations = Axe().run(self.page).response["violations"]
         assert [(found["id"], found["nodes"][0]["html"]) for found in violations] == []
+
+
+class Host:
+    """The app on a port of this process, which is far quicker to start than `webapp serve`."""
+
+    def __init__(self, app):
+        self.app, self.port, self.server = app, free_port(), None
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.start()
+
+    def start(self):
+        self.server = make_server("127.0.0.1", self.port, self.app, threaded=True)
+        threading.Thread(target=self.server.serve_forever, args=[0.01], daemon=True).start()
+
+    def stop(self):
+        server, self.server = self.server, None
+        if server:
+            server.shutdown()
+            server.server_close()
+
+
+@pytest.fixture
+def database_url(tmp_path):
+    """The page cannot tell the databases apart, and the server's own tests run on both."""
+    return f"sqlite:///{tmp_path / 'pairbias.sqlite'}"
+
+
+@pytest.fixture
+def host(make_app):
+    with ExitStack() as hosts:
+
+        def start(*paths):
+            started = Host(make_app(*paths))
+            hosts.callback(started.stop)
+            return started
+
+        yield start
 
 
 @pytest.fixture(scope="module")
@@ -112,15 +185,20 @@ def visit(browser):
     """Open a link in a new browser, or in `context`. A script error or CSP violation fails."""
     contexts, faults = [], []
 
-    def visit(url, context=None, phone=False, **options):
+    def visit(url, context=None, phone=False, gap=False, prepare=None, **options):
         if context is None:
             context = browser.new_context(**(PHONE if phone else {}) | options)
             contexts.append(context)
         page = context.new_page()
         page.on("pageerror", lambda error: faults.append(error.message))
+        page.on("dialog", lambda dialog: dialog.accept())
         page.on(
             "console", lambda line: "Content Security" in line.text and faults.append(line.text)
         )
+        if not gap:
+            page.add_init_script(NO_GAP)
+        if prepare:
+            prepare(page)
         page.goto(url)
         return Tab(page)
 

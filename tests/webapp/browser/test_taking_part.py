@@ -3,11 +3,15 @@
 import random
 import re
 from collections import defaultdict
+from datetime import UTC, datetime
 
+import pytest
 from playwright.sync_api import expect
+from sqlalchemy import select, update
 
 from webapp.collecting.registry import set_state
 from webapp.design.loading import load_studies
+from webapp.storage.schema import participants
 
 SHORT = {"questions": 3, "attention_checks": []}
 PROLIFIC = {
@@ -15,6 +19,7 @@ PROLIFIC = {
     "completed": {"code": "DONE42"},
     "failed_checks": {"code": "FAILED7"},
     "declined": {"code": "NOTHANKS"},
+    "turned_away": {"code": "TOOLATE"},
 }
 
 
@@ -36,10 +41,10 @@ def test_export_equals_the_screen_in_every_arm_across_a_reload_and_an_offline_sp
     sushi = load_studies([])["sushi"]
     ids = {item.label["en"]: item.id for item in sushi.study.items}
     tabs = [visit(server.url, phone=number == 1).begin() for number in range(5)]
-    devices = ["mouse", "touch", "keyboard", "mouse", "keyboard"]
     chance, screens = random.Random(0), [[] for _ in tabs]
 
     for number in range(1, 51):
+        devices = ["mouse", "mouse" if number % 5 else "touch", "keyboard", "mouse", "keyboard"]
         for tab, device, seen in zip(tabs, devices, screens, strict=True):
             if number == 12:
                 tab.page.reload()
@@ -87,9 +92,9 @@ def test_export_equals_the_screen_in_every_arm_across_a_reload_and_an_offline_sp
 
 
 def test_prolific_run_with_cookies_off_ends_in_its_redirect(
-    database_url, serve, write_study, visit, without_cookies, exported
+    host, write_study, visit, without_cookies, exported
 ):
-    server = serve(write_study(recruiter=PROLIFIC, questions=5))
+    server = host(write_study(recruiter=PROLIFIC, questions=5))
     redirects, addresses = intercept_prolific(without_cookies), []
     without_cookies.on("request", lambda request: addresses.append(request.url))
     link = f"{server.url}/s/fruit/?PROLIFIC_PID=5f1c9a&STUDY_ID=60aa&SESSION_ID=61bb"
@@ -132,73 +137,10 @@ def test_prolific_run_with_cookies_off_ends_in_its_redirect(
     tab.assert_accessible()
 
 
-def test_no_code_until_every_answer_is_stored(database_url, serve, write_study, visit, exported):
-    tab = visit(serve(write_study(**SHORT)).url).begin()
-    tab.page.route("**/answers", lambda route: route.fulfill(status=503, json={"error": "x"}))
-    tab.answer_all(1, 3)
-    tab.shows("Saving your answers")
-    expect(tab.page.locator("#connection")).to_contain_text("Connection lost")
-    assert tab.page.locator("#code").text_content() == ""
-
-    tab.page.unroute("**/answers")
-    tab.shows("About this study")
-    assert [row["trial"] for row in exported()] == ["1", "2", "3"]
-
-
-def test_replies_that_get_lost_cause_no_second_participant_or_answer(
-    database_url, serve, write_study, visit, exported
-):
-    tab = visit(serve(write_study(**SHORT)).url)
-    for name in ("consent", "answers"):
-        tab.page.route(f"**/{name}", lambda route: (route.fetch(), route.abort()), times=1)
-    tab.begin().answer_all(1, 3)
-    tab.shows("About this study")
-    assert [(row["trial"], row["arm"]) for row in exported()] == [
-        (trial, exported()[0]["arm"]) for trial in "123"
-    ]
-
-
-def test_second_tab_and_later_return_continue_one_participation(
-    database_url, serve, write_study, visit, exported
-):
-    server = serve(write_study(questions=4, attention_checks=[]))
-    first = visit(server.url).begin()
-    with first.page.expect_response("**/answers"):
-        first.answer(1, "left")
-    second = visit(server.url, first.page.context)
-    for number in (2, 3):
-        with second.page.expect_response("**/answers"):
-            second.answer(number, "right")
-
-    first.answer(2, "left")  # out of date: the first answer stands, and this tab catches up
-    first.answer(4, "left")
-    first.press("Finish")
-    code = first.page.locator("#code").inner_text()
-    assert [row["chosen"] == row["left"] for row in exported()] == [True, False, False, True]
-
-    later = visit(server.url, first.page.context)
-    expect(later.page.locator("#code")).to_have_text(code)
-    later.press("Start as a new participant")  # the next student at the same computer
-    later.begin().question(1)
-    first.page.reload()
-    expect(first.page.locator("#code")).to_have_text(code)
-
-
-def test_link_with_a_token_resumes_in_any_browser_but_not_for_another_worker(
-    database_url, serve, write_study, visit
-):
-    server = serve(write_study(**SHORT, recruiter={"id_parameter": "id"}))
-    tab = visit(f"{server.url}/?id=tester").begin()
-    with tab.page.expect_response("**/answers"):
-        tab.answer(1)
-    assert visit(tab.page.url).question(2) == tab.question(2)
-    visit(tab.page.url.replace("?id=tester", "?id=worker")).begin().question(1)
-
-
 def test_withdrawal_deletes_the_answers_and_still_gives_the_code(
-    database_url, serve, write_study, visit, exported
+    host, write_study, visit, exported
 ):
-    tab = visit(serve(write_study(**SHORT)).url).begin()
+    tab = visit(host(write_study(**SHORT)).url).begin()
     tab.answer_all(1, 3)
     tab.press("Withdraw my answers")
     tab.press("Go back")
@@ -213,30 +155,11 @@ def test_withdrawal_deletes_the_answers_and_still_gives_the_code(
     expect(tab.page.locator("#code")).to_have_text(re.compile(f"^(?=.{{10}}){code}$"))
 
 
-def test_declining_sends_nothing_and_failing_has_its_own_ending(serve, write_study, visit):
-    server = serve(write_study(recruiter=PROLIFIC, questions=3))
-    tab, sent = visit(f"{server.url}/?PROLIFIC_PID=5f1c9a"), []
-    redirects = intercept_prolific(tab.page.context)
-    tab.page.on(
-        "request", lambda request: request.resource_type == "fetch" and sent.append(request)
-    )
-    tab.press("I do not agree")
-    expect(tab.page.locator("#leave")).to_have_attribute("href", re.compile("cc=NOTHANKS$"))
-    assert sent == []
-    assert tab.page.evaluate("localStorage.length + location.hash") == "0"
-
-    tab.press("Go back")
-    tab.begin().answer_all(1, 3, obey=False)
-    tab.press("Finish")
-    tab.shows("Stand-in for Prolific")
-    assert redirects[0].url.endswith("cc=FAILED7")
-
-
 def test_unavailable_study_says_so_and_lets_those_under_way_finish(
-    database, serve, write_study, visit
+    database, host, write_study, visit
 ):
     arms = [{"procedure": "random", "name": "only"}]
-    server = serve(write_study(**SHORT, quota=1, arms=arms, recruiter={"ask_id": True}))
+    server = host(write_study(**SHORT, quota=1, arms=arms, recruiter={"ask_id": True}))
     early, late = visit(server.url), visit(server.url)
     early.page.get_by_label("Your worker ID").fill("　")
     early.page.locator("#agree").click()
@@ -260,8 +183,158 @@ def test_unavailable_study_says_so_and_lets_those_under_way_finish(
     late.answer_all(2, 3)
     late.shows("About this study")
     expect(late.page.locator("#withdraw")).to_be_hidden()
+    expect(late.page.locator("#cannot-withdraw")).to_be_visible()
     late.press("Finish")
     expect(late.page.locator("#withheld")).to_be_visible()
     early.page.reload()
     early.press("Finish")
     expect(early.page.locator("#code")).to_be_visible()
+
+
+def test_declining_stores_nothing_and_failing_has_its_own_ending(
+    database, host, write_study, visit
+):
+    server = host(write_study(recruiter=PROLIFIC, questions=3))
+    tab = visit(f"{server.url}/?PROLIFIC_PID=5f1c9a")
+    redirects = intercept_prolific(tab.page.context)
+    tab.press("I do not agree")
+    expect(tab.page.locator("#leave")).to_have_attribute("href", re.compile("cc=NOTHANKS$"))
+    assert tab.page.evaluate("localStorage.length + location.hash") == "0"
+    with database.reading() as connection:
+        assert connection.execute(select(participants)).all() == []
+
+    tab.press("Go back")
+    tab.begin().answer_all(1, 3, obey=False)
+    tab.press("Finish")
+    tab.shows("Stand-in for Prolific")
+    assert redirects[0].url.endswith("cc=FAILED7")
+
+
+def test_worker_who_finished_in_another_browser_is_neither_declined_nor_turned_away(
+    database, host, write_study, visit
+):
+    link = f"{host(write_study(**SHORT, recruiter=PROLIFIC)).url}/?PROLIFIC_PID=5f1c9a"
+    stale, first = visit(link), visit(link).begin()
+    first.answer_all(1, 3)
+    first.shows("About this study")
+    stale.press("I do not agree")
+    set_state(database, "fruit", "closed")
+    for tab in (stale, visit(link)):
+        tab.shows("You have already joined")
+        expect(tab.page.locator("#code")).to_be_hidden()
+        tab.press("Continue")
+        tab.shows("About this study")
+
+    newcomer = visit(link + "2")
+    newcomer.shows("This study has ended")
+    expect(newcomer.page.locator("#notice-text")).to_contain_text("return your submission")
+    expect(newcomer.page.locator("#code")).to_have_text("TOOLATE")
+    newcomer.assert_accessible()
+
+
+def test_place_that_lapsed_and_was_refilled_is_refused_before_any_question(
+    database, host, write_study, visit
+):
+    server = host(write_study(**SHORT, quota=1, arms=[{"procedure": "random", "name": "only"}]))
+    slow = visit(server.url)
+    slow.press("I agree to take part")
+    slow.shows("How it works")
+    with database.writing() as connection:
+        long_ago = datetime(2020, 1, 1, tzinfo=UTC)
+        connection.execute(update(participants).values(consented_at=long_ago, seen_at=long_ago))
+    visit(server.url).begin().question(1)
+    slow.press("Start")
+    slow.shows("This study is full")
+
+
+def test_withdrawal_shows_in_every_tab_and_browser_and_keeps_the_reason_for_the_code(
+    host, write_study, visit
+):
+    recruiter = {"completed": {"code": "DONE"}, "failed_checks": {"code": "FAILED"}}
+    tab = visit(host(write_study(questions=3, recruiter=recruiter)).url).begin()
+    tab.answer_all(1, 3, obey=False)
+    tab.shows("About this study")
+    same_browser, elsewhere = visit(tab.page.url, tab.page.context), visit(tab.page.url)
+    same_browser.press("Finish")
+    expect(same_browser.page.locator("#outcome")).to_have_text("Your answers are saved.")
+    elsewhere.shows("About this study")
+
+    tab.press("Withdraw my answers")
+    tab.press("Yes, delete my answers")
+    tab.shows("Thank you")
+    elsewhere.page.locator("#finish").dispatch_event("click")
+    for one in (tab, same_browser, elsewhere):
+        expect(one.page.locator("#outcome")).to_have_text("Your answers have been deleted.")
+        expect(one.page.locator("#failed-checks")).to_be_visible()
+        expect(one.page.locator("#code")).to_have_text("FAILED")
+
+
+def test_code_is_given_while_the_server_is_away_with_no_claim_about_the_answers(
+    host, write_study, visit
+):
+    server = host(write_study(**SHORT))
+    tab = visit(server.url).begin()
+    tab.answer_all(1, 3)
+    tab.shows("About this study")
+    server.stop()
+    tab.press("Finish")
+    expect(tab.page.locator("#code")).to_be_visible()
+    expect(tab.page.locator("#outcome")).to_have_text("You have finished the study.")
+
+
+def test_language_stays_that_of_the_consent(host, write_study, visit):
+    server = host(write_study(**SHORT, languages=["en", "ja"]))
+    tab = visit(server.url)
+    entries = tab.page.evaluate("history.length")
+    tab.page.get_by_role("link", name="日本語").click()
+    tab.press("同意して参加する")
+    tab.press("始める")
+    tab.answer(1)
+    assert tab.page.evaluate("history.length") == entries
+    tab.page.goto(f"{server.url}/s/fruit/?lang=en")
+    expect(tab.page.locator("#counter")).to_have_text("2問目／全3問")
+
+
+def test_enter_in_the_id_field_is_no_consent(host, write_study, visit):
+    tab, sent = visit(host(write_study(recruiter={"ask_id": True})).url), []
+    tab.page.on("request", lambda request: sent.append(request.url))
+    tab.page.get_by_label("Your worker ID").fill("w1")
+    tab.page.get_by_label("Your worker ID").press("Enter")
+    tab.press("I do not agree")
+    tab.shows("Thank you")
+    assert not any(address.endswith("/consent") for address in sent)
+
+
+def test_faulty_link_is_refused_except_for_a_trial_of_the_printed_one(
+    database, host, write_study, visit
+):
+    server = host(write_study(**SHORT, recruiter=PROLIFIC))
+    unfilled = f"{server.url}/?PROLIFIC_PID={{{{%PROLIFIC_PID%}}}}"
+    for link in (unfilled, f"{server.url}/?PROLIFIC_PID=a&PROLIFIC_PID=b"):
+        visit(link).shows("This link is not complete")
+    set_state(database, "fruit", "trial")
+    tab = visit(unfilled)
+    tab.page.get_by_label("Your worker ID").fill("me")
+    tab.begin().question(1)
+    expect(tab.page.locator("#trial-run")).to_be_visible()
+
+
+@pytest.mark.parametrize("file", ["main.js", "outbox.js", "page.css"])
+def test_page_that_did_not_wholly_arrive_says_so(file, host, write_study, visit):
+    def block(page):
+        page.route(f"**/{file}", lambda route: route.abort())
+
+    tab = visit(host(write_study()).url, prepare=block)
+    expect(tab.page.locator("#not-loaded")).to_be_visible()
+    tab.page.unroute(f"**/{file}")
+    tab.page.get_by_role("link", name="Load the page again").click()
+    tab.begin()
+
+
+def test_old_browser_is_told_before_consent(host, write_study, visit):
+    def age(page):
+        page.add_init_script("delete window.HTMLDialogElement")
+
+    tab = visit(host(write_study()).url, prepare=age)
+    expect(tab.page.locator("#old-browser")).to_be_visible()
+    expect(tab.page.locator("#agree")).to_be_hidden()

@@ -13,7 +13,7 @@ def test_japanese_has_every_phrase_with_the_same_placeholders():
     assert not any(phrase.isascii() for phrase in interface_text("ja-JP").values())
 
 
-def test_other_languages_get_english_buttons_and_their_own_name(serve, write_study, visit):
-    tab = visit(serve(write_study(languages=["de", "ja", "xx-Yyy"])).url, locale="de")
+def test_other_languages_get_english_buttons_and_their_own_name(host, write_study, visit):
+    tab = visit(host(write_study(languages=["de", "ja", "xx-Yyy"])).url, locale="de")
     expect(tab.page.locator("#agree")).to_have_text(interface_text("en")["agree"])
     expect(tab.page.locator(".languages a")).to_have_text(["Deutsch", "日本語", "xx-Yyy"])

@@ -18,6 +18,10 @@ class Researcher:
     def post(self, path, **form):
         return self.client.post(f"/researcher/{path}", data={"csrf_token": self.token(), **form})
 
+    def submit(self, path, **form):
+        """Post a form, and follow it to the page that it leads to."""
+        return self.client.get(self.post(path, **form).location)
+
     @property
     def is_logged_in(self):
         return not self.get("").headers.get("Location", "").endswith("/login")

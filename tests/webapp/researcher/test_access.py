@@ -12,10 +12,12 @@ from webapp.storage.schema import credentials
 
 def researcher_routes(app):
     """Every method and address in the URL map that is not meant for participants."""
+    values = {"name": "fruit", "state": "closed", "participant": "p1", "run": "trial"}
+    values["filename"] = "ledger.csv"
     for rule in app.url_map.iter_rules():
         public = rule.rule in ("/", "/health") or rule.rule.startswith(("/s/", "/static/"))
         if not public and rule.rule != "/researcher/login":
-            address = rule.build({"name": "fruit", "state": "closed"}, append_unknown=False)[1]
+            address = rule.build(values, append_unknown=False)[1]
             yield from ((method, address) for method in rule.methods)
 
 
