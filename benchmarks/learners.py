@@ -3,6 +3,7 @@
 import os
 import sys
 import tempfile
+import time
 import tracemalloc
 from collections.abc import Iterator
 from functools import partial
@@ -17,21 +18,34 @@ from analysis.learners import (
     CaldersVerwerDiscretizer,
     PrejudiceRemover,
     TwoNaiveBayes,
+    equalized_odds,
     fairness_metrics,
+    group_rates,
     load_adult,
 )
 from analysis.learners.table1 import paper_indicators
 from benchmarks.harness import Result, best_seconds, peer_python, run_process
 
 PEER_SCRIPT = Path(__file__).with_name("learner_peers.py")
+FAIRLEARN = "fairlearn==0.15.0"
 
 
 def run() -> Iterator[Result]:
     with tempfile.TemporaryDirectory() as folder:
         with threadpool_limits(1):
             yield from against_peers(Path(folder))
+            yield from on_five_folds(Path(folder))
             yield from scaling()
         yield from commands(Path(folder))
+
+
+def run_peer(requirement: str, work: str, folder: Path) -> dict[str, np.ndarray]:
+    python = peer_python(requirement.partition("==")[0], [requirement])
+    # AIF360 trains by calling whichever `python` is on the path.
+    path = f"PATH={python.parent}{os.pathsep}{os.environ['PATH']}"
+    one_core = "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1"
+    run_process("env", path, *one_core, python, "-I", PEER_SCRIPT, work, folder)
+    return dict(np.load(folder / f"{work}.npz"))
 
 
 def against_peers(folder: Path) -> Iterator[Result]:
@@ -45,16 +59,11 @@ def against_peers(folder: Path) -> Iterator[Result]:
 
     contests = [
         ("PR", PrejudiceRemover(15, sensitive=0), "aif360==0.6.1", 100),
-        ("Parity", PrejudiceRemover(sensitive=0, parity=True), "fairlearn==0.15.0", 2),
+        ("Parity", PrejudiceRemover(sensitive=0, parity=True), FAIRLEARN, 2),
     ]
     for work, learner, requirement, times in contests:
         peer = requirement.partition("==")[0]
-        python = peer_python(peer, [requirement])
-        # AIF360 trains by calling whichever `python` is on the path.
-        path = f"PATH={python.parent}{os.pathsep}{os.environ['PATH']}"
-        one_core = "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1"
-        run_process("env", path, *one_core, python, "-I", PEER_SCRIPT, peer, folder)
-        theirs = np.load(folder / f"{peer}.npz")
+        theirs = run_peer(requirement, peer, folder)
         seconds = best_seconds(partial(learner.fit, X_train, y_train), repeats=5)
         yield Result.against(
             f"{work} fit on Adult", seconds, "s", peer, float(theirs["seconds"]), times=times
@@ -67,6 +76,40 @@ def against_peers(folder: Path) -> Iterator[Result]:
             yield Result(f"{work} {measure} on that fold", ours[measure], "", peer, peers[measure])
 
 
+def on_five_folds(folder: Path) -> Iterator[Result]:
+    """Raw Adult with row i in fold i mod 5, on one core. Times are CPU seconds for five fits."""
+    X, income = load_adult()
+    y, fold = (income == ">50K").to_numpy(int), np.arange(len(X)) % 5
+    X.assign(y=y).to_csv(folder / "adult.csv", index=False)
+    contests = [
+        ("Nonlinear parity", {"parity": True, "nonlinear": True}, "boosted_thresholds", 3),
+        ("Blind and linear", {"eta": 11, "blind": True}, "exponentiated_gradient", 10),
+    ]
+    for work, options, peer, times in contests:
+        theirs = run_peer(FAIRLEARN, peer, folder)
+        predicted, seconds = np.empty_like(y), 0.0
+        for test in (fold == number for number in range(5)):
+            start = time.process_time()
+            fitted = PrejudiceRemover(sensitive="sex", **options).fit(X[~test], y[~test])
+            seconds += time.process_time() - start
+            predicted[test] = fitted.predict(X[test])
+        yield Result.against(work, seconds, "s", peer, float(theirs["seconds"]), times=times)
+        ours, peers = (fairness_metrics(y, p, X["sex"]) for p in (predicted, theirs["predicted"]))
+        for measure in ("accuracy", "cv_score"):
+            yield Result(f"{work}, {measure}", ours[measure], "", peer, peers[measure])
+
+        rates = group_rates(y, theirs["predicted"], X[["sex", "race"]]).drop(columns="size")
+        odds = equalized_odds(y, theirs["predicted"], X[["sex", "race"]])
+        apart = max(abs(rates - theirs["rates"]).max(axis=None), abs(odds - theirs["odds"]))
+        yield Result(
+            f"Group rates and equalized odds of {peer}, by sex and race",
+            apart,
+            "from fairlearn's",
+            target="aim 0",
+            met=apart < 1e-12,
+        )
+
+
 def scaling() -> Iterator[Result]:
     """Adult's raw rows, drawn with replacement and with noise on a column so that none repeats."""
     raw, income = load_adult()
@@ -75,6 +118,7 @@ def scaling() -> Iterator[Result]:
     X, y = raw.iloc[rows].assign(age=lambda X: X["age"] + rng.random(len(X))), income.iloc[rows]
     for name, learner in {
         "PR with parity": PrejudiceRemover(sensitive="sex", parity=True),
+        "PR, nonlinear": PrejudiceRemover(sensitive="sex", nonlinear=True),
         "CV2NB": TwoNaiveBayes(sensitive="sex"),
     }.items():
         costs = []
@@ -108,3 +152,7 @@ def commands(folder: Path) -> Iterator[Result]:
         responses = analysis.simulate(scale=scale)
         analysis.write_table(responses, file)
         yield timed(f"learn, {len(responses):,} simulated answers", "learn", file)
+        people = responses["participant"].factorize()[0]
+        analysis.write_table(responses.assign(region=people % 3, age=20 + people % 50), file)
+        roles = "--item", responses["left"].iloc[0], "--sensitive", "region"
+        yield timed(f"learn --item, {len(responses):,} simulated answers", "learn", file, *roles)
