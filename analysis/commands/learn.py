@@ -1,14 +1,18 @@
 import math
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from analysis.commands.inputs import layout_options, table_options
+from analysis.commands.options import json_option
 from analysis.core.errors import InputError
 from analysis.output.files import protect_inputs
-from analysis.output.terminal import print_json, print_notes
-from analysis.output.text_tables import number, print_table
+from analysis.output.terminal import print_json
+
+if TYPE_CHECKING:
+    from analysis.core.notes import Note
+    from analysis.learners.problems import Problem
 
 METHODS = {
     "lr": "logistic regression",
@@ -21,14 +25,6 @@ METHODS = {
     "cv2nb": "two naive Bayes",
 }
 _OUTPUT = click.Path(dir_okay=False, path_type=Path)
-_COLUMNS = {
-    "accuracy": "Accuracy",
-    "cv_score": "Gap",
-    "nmi": "NMI",
-    "npi": "NPI",
-    "uei": "UEI",
-    "pi_over_mi": "PI/MI",
-}
 
 
 @click.command(
@@ -36,7 +32,13 @@ _COLUMNS = {
 )
 @click.argument("file")
 @click.option("--target", metavar="COLUMN", help="What to predict; it must have two values.")
-@click.option("--sensitive", metavar="COLUMN", help="The groups to treat alike.")
+@click.option("--item", metavar="ID", help="On comparisons: predict whether this item is chosen.")
+@click.option(
+    "--sensitive",
+    metavar="COLUMN",
+    multiple=True,
+    help="The groups to treat alike. Repeat to cross several columns.",
+)
 @click.option("--ignore", metavar="COLUMN", multiple=True, help="A column not to learn from.")
 @click.option(
     "--method",
@@ -55,82 +57,137 @@ _COLUMNS = {
     help="The weight of the fairness penalty. Repeat to sweep. By default 1, 3, 10, 30 and 100 "
     "for pr, 30 for parity, and 0.01 and 0.1 for uh.",
 )
+@click.option("--blind", is_flag=True, help="Use the sensitive columns to fit, never to decide.")
+@click.option("--nonlinear", is_flag=True, help="Give each numeric feature a fitted shape.")
 @click.option("--folds", type=click.IntRange(2, 100), default=5, show_default=True)
 @click.option("--plot", type=_OUTPUT, help="Draw accuracy against the gap, as PNG, SVG or PDF.")
 @click.option("--predictions", type=_OUTPUT, help="Write every held-out prediction as CSV.")
 @click.option("--jobs", type=click.IntRange(1), help="Fits at once; one a core by default.")
 @click.option("--seed", type=click.IntRange(0), default=0, help="Decides the folds.")
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@click.option("--details", is_flag=True, help="Print every method's rates in every group.")
+@json_option
 @table_options
 @layout_options
 def learn(
     file: str,
     target: str | None,
-    sensitive: str | None,
+    item: str | None,
+    sensitive: tuple[str, ...],
     ignore: tuple[str, ...],
     methods: tuple[str, ...],
     etas: tuple[float, ...],
+    blind: bool,
+    nonlinear: bool,
     folds: int,
     plot: Path | None,
     predictions: Path | None,
     jobs: int | None,
     seed: int,
+    details: bool,
     as_json: bool,
     reading: dict[str, Any],
     layout: dict[str, Any],
 ) -> None:
-    """Cross-validate the fairness-aware learners on a table.
+    """Cross-validate the fairness-aware learners, and show what closing a gap costs.
 
-    Any table needs --target and --sensitive. A response table needs no options: the two items are
-    the features, the cue is the sensitive feature, and folds split by participant.
+    Any table needs --target and --sensitive. On a file of comparisons, --item and --sensitive learn
+    who chooses that item. With neither, the two items are the features and the cue is sensitive.
+    One participant's rows always stay in one fold.
     """
     import pandas as pd
 
+    from analysis.core.notes import distinct
+    from analysis.core.results import notes_json
     from analysis.core.spreadsheet import write_table
-    from analysis.learners.problems import response_problems, table_problem
-    from analysis.learners.sweep import Sweep
-    from analysis.reading.layouts import is_response_header
-    from analysis.reading.responses import read_responses
-    from analysis.reading.tables import read_table, type_numbers
+    from analysis.learners.findings import findings
+    from analysis.learners.sweep import Plan, Sweep
+    from analysis.output.learner_tables import sweep_tables
+    from analysis.output.screen import show
 
     if not all(map(math.isfinite, etas)):
         raise InputError("--eta must be a finite number.")
     _check_outputs(file, plot, predictions)
-    decimal = reading.pop("decimal")
-    table = read_table(file, **reading)
-    if target is not None and sensitive is not None:
-        table = type_numbers(table, decimal)
-        problem, notes = table_problem(table, target, sensitive, ignore, folds, seed)
-        problems = [problem]
-    elif target is sensitive is None and (layout["columns"] or is_response_header(table.columns)):
-        if ignore:
-            raise InputError(
-                "--ignore needs --target: comparisons have only the items as features."
-            )
-        responses = read_responses(table, decimal=decimal, **layout)
-        problems, notes = response_problems(responses, folds, seed)
-    else:
-        raise InputError(
-            "Give both --target and --sensitive (only a file of comparisons needs neither). "
-            f"The columns are: {', '.join(table.columns[:40])}."
-        )
+    problems, notes = _problems(file, reading, layout, target, item, sensitive, ignore, folds, seed)
+    if nonlinear and problems[0].procedure is not None:
+        raise InputError("--nonlinear needs --target or --item: here no feature is a number.")
 
-    chosen = [method for method in METHODS if method in methods or not methods]
-    sweeps = [Sweep.run(problem, chosen, etas, jobs or -1) for problem in problems]
-    summaries = [sweep.summary() for sweep in sweeps]
-    notes = list(dict.fromkeys(notes + [note for sweep in sweeps for note in sweep.notes]))
+    # Under --blind, lr and nb are already the same as their twins without the sensitive column.
+    usual = [method for method in METHODS if not (blind and method.endswith("ns"))]
+    plan = Plan([name for name in METHODS if name in (methods or usual)], etas, blind, nonlinear)
+    sweeps = [Sweep.run(problem, plan, jobs or -1) for problem in problems]
+    summaries = [sweep.summary(seed) for sweep in sweeps]
+    notes = distinct(notes + [note for sweep in sweeps for note in sweep.notes])
     if predictions:
         write_table(pd.concat(sweep.predictions() for sweep in sweeps), predictions)
     if plot:
-        from analysis.learners.plot import draw_tradeoff
+        from analysis.report.tradeoff import draw_tradeoff
 
         draw_tradeoff(summaries, plot, problems[0].simulated)
+    answer = findings(problems, summaries)
+    if blind:
+        answer.append("The decisions are blind: the groups were used only to fit.")
     if as_json:
-        print_json({"results": summaries, "folds": folds, "seed": seed, "notes": notes})
+        settings = {"folds": folds, "seed": seed, "blind": blind, "nonlinear": nonlinear}
+        print_json({"findings": answer, "results": summaries} | settings | notes_json(notes))
     else:
-        for summary in summaries:
-            _print_summary(summary)
-        print_notes(notes)
+        every_row = bool(methods or etas)
+        complete = details or (every_row and len(problems) == 1)
+        footer = "" if complete else "--details shows every method's rates in every group."
+        show(answer, sweep_tables(summaries, details, every_row), notes, footer)
+
+
+def _problems(
+    file: str,
+    reading: dict[str, Any],
+    layout: dict[str, Any],
+    target: str | None,
+    item: str | None,
+    sensitive: tuple[str, ...],
+    ignore: tuple[str, ...],
+    folds: int,
+    seed: int,
+) -> tuple[list["Problem"], list["Note"]]:
+    from analysis.core.selection import select_comparisons
+    from analysis.learners.choices import choice_problem
+    from analysis.learners.mirrored import mirrored_problems
+    from analysis.learners.tables import table_problem
+    from analysis.reading.layouts import is_response_header
+    from analysis.reading.responses import read_responses
+    from analysis.reading.tables import read_table, type_numbers
+
+    decimal = reading.pop("decimal")
+    table = read_table(file, **reading)
+    columns = f"The columns are: {', '.join(table.columns[:40])}."
+    if target is not None and item is not None:
+        raise InputError("Give --target for a plain table or --item for comparisons, not both.")
+    if target is not None and sensitive:
+        participant = layout["columns"].pop("participant", None)
+        if any(value not in (None, {}, True) for value in layout.values()):
+            raise InputError(
+                "With --target the file is read as a plain table, so of the options for "
+                "comparisons only --column participant=NAME applies. Leave out the others."
+            )
+        table = type_numbers(table, decimal)
+        problem, notes = table_problem(table, target, sensitive, ignore, participant, folds, seed)
+        return [problem], notes
+    compares = item is not None or layout["columns"] or is_response_header(table.columns)
+    if target is not None or not compares:
+        raise InputError(
+            "Give both --target and --sensitive (only a file of comparisons needs neither). "
+            + columns
+        )
+    if item is None and (sensitive or ignore):
+        raise InputError(
+            "On comparisons, --sensitive and --ignore need --item ID, to learn who chooses that "
+            "item. Over all items, every group wins exactly half of the time."
+        )
+    if item is not None and not sensitive:
+        raise InputError(f"--item needs --sensitive, an attribute of the people. {columns}")
+    selection = select_comparisons(read_responses(table, decimal=decimal, **layout))
+    if item is None:
+        return mirrored_problems(selection, folds, seed)
+    problem, notes = choice_problem(selection, item, sensitive, ignore, folds, seed)
+    return [problem], notes
 
 
 def _check_outputs(file: str, plot: Path | None, predictions: Path | None) -> None:
@@ -140,21 +197,3 @@ def _check_outputs(file: str, plot: Path | None, predictions: Path | None) -> No
     for output in filter(None, (plot, predictions)):
         if not output.parent.is_dir():
             raise InputError(f"There is no folder {output.parent} to write {output.name} in.")
-
-
-def _print_summary(summary: dict[str, Any]) -> None:
-    rates = ", ".join(f"{group} {rate:.1%}" for group, rate in summary["rates"].items())
-    if summary["procedure"] is None:
-        subject = f"{summary['size']:,} rows. Share of {summary['positive']}"
-    else:
-        subject = f"Procedure {summary['procedure']}, {summary['size']:,} mirrored rows. Chosen"
-    before = f"Gap before: {summary['gap_before']:.4f}"
-    rows = [
-        {"Method": row["label"]}
-        | {title: number(row[name], "z.4f") for name, title in _COLUMNS.items()}
-        for row in summary["rows"]
-    ]
-    title = (
-        f"{subject}: {rates}.\n{before}. After, in decisions on {summary['folds']} held-out folds:"
-    )
-    print_table(title, rows, text_columns=1)

@@ -9,6 +9,7 @@ import numpy as np
 
 from analysis.learners.objective import Sample
 
+DELTA = 0.01  # the step of Figure 2
 _CLASS_PRIOR = 0.5
 _SMALLEST_SHIFT, _LARGEST_SHIFT = 0.002, 0.25
 _SHORTEST_STRIDE = 0.02

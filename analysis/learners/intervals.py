@@ -7,6 +7,7 @@ intersection bounds. Its statistic is the largest of (difference - gap) / standa
 critical value is simulated from the likeliest rates that have that gap.
 """
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import ndtri, stdtrit
 
+from analysis.core.codes import joint_codes
 from analysis.core.errors import InputError
 from analysis.learners.metrics import Outcomes
 
@@ -24,6 +26,13 @@ _ROUNDS = 3
 _OUT_OF_REACH = 5  # standard errors; a difference this far below the largest never overtakes it
 _PAIRS_AT_ONCE = 64
 _NO_INTERVAL = (np.nan, np.nan)
+
+
+class Unit(NamedTuple):
+    """A way in which rows belong together, such as being one person's."""
+
+    codes: np.ndarray  # per row, by number
+    strata: np.ndarray | None = None  # per unit; the design fixed how many each stratum has
 
 
 class _Rates(NamedTuple):
@@ -48,6 +57,7 @@ def fairness_intervals(
     groups: Any,
     *,
     participants: Any = None,
+    contexts: Any = None,
     favoured: Any = None,
     positive: Any = None,
     sample_weight: Any = None,
@@ -63,11 +73,24 @@ def fairness_intervals(
     participants : array-like, optional
         Whose each row is. One person's rows then count as one observation. A rate that rests on a
         single person leaves its measure without an interval.
+    contexts : array-like, optional
+        A second way in which rows resemble each other, such as the prompt that they were about.
     seed : int, default=0
         Fixes the simulated errors from which an unsigned gap's interval is found.
     """
     outcomes = Outcomes(y_true, y_pred, groups, sample_weight)
-    tallies = _Tallies(outcomes, participants)
+    units = [pd.factorize(pd.Series(ids))[0] for ids in (participants, contexts) if ids is not None]
+    if any(len(unit) != len(outcomes.cells) or unit.min() < 0 for unit in units):
+        raise InputError("participants and contexts must say whose each row is, with none missing.")
+    intervals = outcome_intervals(outcomes, list(map(Unit, units)), favoured, positive, seed)
+    return pd.DataFrame.from_dict(intervals, "index", columns=["estimate", "low", "high"])
+
+
+def outcome_intervals(
+    outcomes: Outcomes, units: Sequence[Unit], favoured: Any, positive: Any, seed: int
+) -> dict[str, tuple[float, float, float]]:
+    """`fairness_intervals` of rows that are grouped by up to two sampling units."""
+    tallies = _CrossedTallies(outcomes, *units) if len(units) == 2 else _Tallies(outcomes, *units)
     rng = np.random.default_rng(seed)
     true, predicted, group = np.indices(outcomes.counts.shape).reshape(3, -1)
     accepted = predicted == outcomes.positive_class(positive)
@@ -95,24 +118,21 @@ def fairness_intervals(
         errors = tallies.rates(accepted, np.vstack(by_label))
         ends = _spread_interval(errors, [len(among) for among in by_label], rng)
     intervals["equalized_odds"] = outcomes.equalized_odds(), *ends
-    return pd.DataFrame.from_dict(intervals, "index", columns=["estimate", "low", "high"])
+    return intervals
 
 
 class _Tallies:
     """Each independent unit's weight in each cell of the table of label, decision and group."""
 
-    def __init__(self, outcomes: Outcomes, participants: Any) -> None:
+    def __init__(self, outcomes: Outcomes, unit: Unit | None = None) -> None:
         cells = outcomes.counts.size
-        self._clustered = participants is not None
-        if not self._clustered:
+        self._clustered, self._strata = unit is not None, unit and unit.strata
+        if unit is None:
             # Rows in one cell are all alike, so one unit stands for them, many times over.
             self._units, self._times = sparse.eye_array(cells).tocsr(), outcomes.counts.ravel()
             return
-        person = pd.factorize(pd.Series(participants))[0]
-        if len(person) != len(outcomes.cells) or (person < 0).any():
-            raise InputError("participants must say whose each row is, with no missing value.")
-        self._times = np.ones(person.max() + 1)
-        entries = outcomes.weight, (person, outcomes.cells)
+        self._times = np.ones(unit.codes.max() + 1)
+        entries = outcomes.weight, (unit.codes, outcomes.cells)
         self._units = sparse.csr_array(entries, shape=(len(self._times), cells))
 
     def rates(self, counted: np.ndarray, among: np.ndarray) -> _Rates:
@@ -128,6 +148,12 @@ class _Tallies:
             return _Rates(values, np.full((len(values),) * 2, np.nan), units - 1)
         influence = hits @ sparse.diags_array(1 / totals) - shares @ sparse.diags_array(values)
         covariance = (influence.T @ sparse.diags_array(self._times) @ influence).toarray()
+        if self._strata is not None:
+            members = sparse.csr_array(
+                self._strata == np.unique(self._strata)[:, None], dtype=float
+            )
+            sums = (members @ influence).toarray()
+            covariance -= sums.T / members.sum(axis=1) @ sums
         # As in Agresti and Caffo's interval, a rate of 0 or 1 is not taken to be free of error.
         adjusted = (values * totals + 1) / (totals + 2)
         covariance += np.diag((adjusted * (1 - adjusted) - values * (1 - values)) / (totals + 2))
@@ -135,6 +161,28 @@ class _Tallies:
             return _Rates(values, covariance, np.full(len(values), np.inf))
         unbiased = np.sqrt(units / (units - 1))
         return _Rates(values, covariance * unbiased * unbiased[:, None], units - 1)
+
+
+class _CrossedTallies:
+    """Two sampling units: the variance over each, less that over the rows that share both."""
+
+    def __init__(self, outcomes: Outcomes, first: Unit, second: Unit) -> None:
+        units = Unit(joint_codes(first.codes, [second.codes])), first, second
+        self._tallies = [_Tallies(outcomes, unit) for unit in units]
+
+    def rates(self, counted: np.ndarray, among: np.ndarray) -> _Rates:
+        both, *each = (tallies.rates(counted, among) for tallies in self._tallies)
+        if unknown := [rates for rates in each if np.isnan(rates.covariance).any()]:
+            return unknown[0]
+        covariance, doubt = both.covariance.copy(), np.zeros(len(both.values))
+        for rates in each:
+            # Only what a unit adds is kept, so the total is no smaller than either unit's own.
+            sizes, directions = np.linalg.eigh(rates.covariance - both.covariance)
+            covariance += directions * sizes.clip(min=0) @ directions.T
+            doubt += rates.covariance.diagonal() ** 2 / rates.freedom
+        fewest = np.minimum(*(rates.freedom for rates in each))
+        freedom = np.maximum(covariance.diagonal() ** 2 / doubt.clip(min=1e-300), fewest)
+        return _Rates(both.values, covariance, freedom)
 
 
 def _around(rates: _Rates, signs: np.ndarray, least: float) -> tuple[float, float]:

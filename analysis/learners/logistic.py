@@ -79,7 +79,7 @@ class LogisticLearner(Learner):
             # A column far from zero, such as a timestamp, is all but a copy of the intercept.
             centre = sample.weight @ features.numbers / sample.weight.sum()
         design = self._design(features, sample.group, self.fit_intercept, centre)
-        weights = self.solve(design, sample)
+        weights = self._solve(design, sample)
         scores = design @ weights
         loss, _ = LogLoss(sample.y, sample.weight).evaluate(Scores(scores))
         if loss > 1.001 * np.log(2) * sample.sizes.sum():
@@ -91,10 +91,10 @@ class LogisticLearner(Learner):
         order = np.argsort(positions, kind="stable")
         self.coef_, self.coef_names_ = self._weights[None, order], np.array(names, object)[order]
 
-    def solve(self, design: Matrix, sample: Sample, start: np.ndarray | None = None) -> np.ndarray:
-        """The weights that minimise this learner's objective on a ready `design_matrix`."""
+    def _solve(self, design: Matrix, sample: Sample) -> np.ndarray:
+        """The weights that minimise this learner's objective."""
         objective = Objective(design, sample, self._ridge(design), self._penalty(sample), self.eta)
-        start = np.zeros(design.shape[1]) if start is None else start
+        start = np.zeros(design.shape[1])
         weights, self.n_iter_, self.converged_ = minimise(objective, start, self.max_iter)
         if not self.converged_:
             warnings.warn(
@@ -330,11 +330,11 @@ class UnfairnessHater(LogisticLearner):
         warnings.warn(message, stacklevel=4)
 
     def _ridge(self, design: Matrix) -> np.ndarray:
-        # At η = 1 the intercept drops out of the objective; a ridge holds it still until `solve`.
+        # At η = 1 the intercept drops out of the objective; a ridge holds it still until `_solve`.
         return np.maximum(super()._ridge(design), self.l2 if self.eta == 1 else 0)
 
-    def solve(self, design: Matrix, sample: Sample, start: np.ndarray | None = None) -> np.ndarray:
-        weights = super().solve(design, sample, start)
+    def _solve(self, design: Matrix, sample: Sample) -> np.ndarray:
+        weights = super()._solve(design, sample)
         if self.eta == 1 and self.fit_intercept:
             # The limit as η → 1: the predicted probabilities average to the share of positives.
             scores = design @ weights

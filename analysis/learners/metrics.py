@@ -85,16 +85,7 @@ def fairness_metrics(
     sample_weight: Any = None,
 ) -> dict[str, float]:
     """The measures of Kamishima and Akaho: accuracy, nmi, pi, npi, uei, cv_score, pi_over_mi."""
-    outcomes = Outcomes(y_true, y_pred, groups, sample_weight)
-    return {
-        "accuracy": outcomes.accuracy(),
-        "nmi": outcomes.nmi(),
-        "pi": outcomes.pi(),
-        "npi": outcomes.npi(),
-        "uei": outcomes.uei(),
-        "cv_score": outcomes.cv_score(favoured, positive),
-        "pi_over_mi": outcomes.pi_over_mi(),
-    }
+    return Outcomes(y_true, y_pred, groups, sample_weight).measures(favoured, positive)
 
 
 def group_rates(
@@ -164,6 +155,17 @@ class Outcomes:
         self.weight = checked_weights(sample_weight, len(group))
         self.counts = np.bincount(self.cells, self.weight, 4 * len(self.groups)).reshape(2, 2, -1)
         self.joint = self.counts / self.counts.sum()
+
+    def measures(self, favoured: Any = None, positive: Any = None) -> dict[str, float]:
+        return {
+            "accuracy": self.accuracy(),
+            "nmi": self.nmi(),
+            "pi": self.pi(),
+            "npi": self.npi(),
+            "uei": self.uei(),
+            "cv_score": self.cv_score(favoured, positive),
+            "pi_over_mi": self.pi_over_mi(),
+        }
 
     def accuracy(self) -> float:
         return float(self.joint.sum(axis=2).trace())

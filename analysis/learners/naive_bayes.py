@@ -8,7 +8,7 @@ from sklearn.utils import Tags
 
 from analysis.core.errors import InputError, listed
 from analysis.learners.base import Learner
-from analysis.learners.counts import EVERY_ROW, Category, Counts, equalised_counts
+from analysis.learners.counts import DELTA, EVERY_ROW, Category, Counts, equalised_counts
 from analysis.learners.discretizer import MAX_NUMERIC_LEVELS, bin_codes, quartile_cuts, tally
 from analysis.learners.features import Features
 from analysis.learners.objective import Sample
@@ -23,7 +23,7 @@ class NaiveBayesLearner(Learner):
     numeric columns are cut at their quartiles. Missing values and unseen levels are skipped.
     """
 
-    def solve(self, categories: list[Category], sample: Sample) -> Counts:
+    def _count(self, categories: list[Category], sample: Sample) -> Counts:
         """This learner's model of features that are already coded."""
         return Counts(categories, sample, per_group=False)
 
@@ -37,7 +37,7 @@ class NaiveBayesLearner(Learner):
                 values = np.append(values, 0)
                 weights = np.hstack([weights, totals - weights.sum(axis=1, keepdims=True)])
             self._cuts.append(self._cut(values, weights))
-        self._counts = self.solve(list(self._categories(features)), sample)
+        self._counts = self._count(list(self._categories(features)), sample)
 
     def _cut(self, values: np.ndarray, by_class: np.ndarray) -> np.ndarray:
         distinct, counts = tally(values, by_class.sum(axis=0))
@@ -126,7 +126,7 @@ class TwoNaiveBayes(NaiveBayesLearner):
         sensitive: Sensitive | None = None,
         blind: bool = False,
         nonlinear: bool = False,
-        delta: float = 0.01,
+        delta: float = DELTA,
     ) -> None:
         self.sensitive = sensitive
         self.blind = blind
@@ -152,5 +152,5 @@ class TwoNaiveBayes(NaiveBayesLearner):
             )
         super()._fit(features, sample)
 
-    def solve(self, categories: list[Category], sample: Sample) -> Counts:
+    def _count(self, categories: list[Category], sample: Sample) -> Counts:
         return equalised_counts(categories, sample, self.delta)

@@ -10,13 +10,18 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from analysis.core.codes import dense_codes
 from analysis.core.comparisons import Comparisons, Displays
+from analysis.core.cues import POSITION
 from analysis.core.errors import InputError, listed
+from analysis.core.notes import Note
+from analysis.core.words import joined
 from analysis.reading.comparisons import read_comparisons
 
 Coding = Literal["signed", "sparse", "categorical"]
 
 _MAX_DENSE_CELLS = 500_000_000
+_MAX_ANSWERS = 20_000_000
 
 
 class Sides(NamedTuple):
@@ -27,12 +32,8 @@ class Sides(NamedTuple):
     cue: np.ndarray  # +1 if the item has the cue, -1 if the other has it, 0 if neither does
 
     @classmethod
-    def of(cls, displays: Displays) -> "Sides":
-        return cls(
-            np.concatenate([displays.left, displays.right]),
-            np.concatenate([displays.right, displays.left]),
-            np.concatenate([displays.cued, -displays.cued]),
-        )
+    def of(cls, left: np.ndarray, right: np.ndarray, cued: np.ndarray) -> "Sides":
+        return cls(*map(np.concatenate, [(left, right), (right, left), (cued, -cued)]))
 
     def signed(self, items: int) -> sparse.csr_array:
         """A column per item: +1 for the item and -1 for the other."""
@@ -48,18 +49,59 @@ class Sides(NamedTuple):
 
 @dataclass(frozen=True)
 class PairDesign:
-    """Arguments for `fit(X, y, sample_weight)`, and `groups` for a splitter such as GroupKFold."""
+    """Arguments for `fit(X, y, sample_weight)`, and `groups` for a splitter such as GroupKFold.
+
+    Attributes
+    ----------
+    X, y : table, array
+        The features, and 1 where the item was chosen.
+    sample_weight : array
+        1, except that a tie becomes a win and a loss of weight ½.
+    groups : array
+        Who answered, by number. Where nobody is named, each answer has a number of its own.
+    sensitive : str, int, list or None
+        What to pass a learner as `sensitive`.
+    rows : DataFrame
+        What each row stands for: `response` (a position in the table), `item` and `other`, and
+        from `pair_design` also `cue`.
+    """
 
     X: pd.DataFrame | sparse.csr_array
     y: np.ndarray
     sample_weight: np.ndarray
-    """1, except that a tie becomes a win and a loss of weight ½."""
     groups: np.ndarray
-    """Who answered, by number; without a participant column, which comparison it was."""
-    sensitive: str | int
-    """The cue's column in X."""
+    sensitive: str | int | list[str] | None
     rows: pd.DataFrame
-    """What each row stands for: `response` (a position in the table), `item`, `other`, `cue`."""
+
+
+class Verdicts(NamedTuple):
+    """Answers one at a time, whatever count their row had, and a tie as a win and a loss."""
+
+    answer: np.ndarray  # index into the comparisons
+    left_won: np.ndarray
+    weight: np.ndarray
+    person: np.ndarray
+
+    @classmethod
+    def of(cls, comparisons: Comparisons) -> "Verdicts":
+        answer, person = np.arange(len(comparisons)), comparisons.person
+        if comparisons.weight is not None:
+            if comparisons.size > _MAX_ANSWERS:
+                raise InputError(
+                    f"The counts add up to {comparisons.size:,.0f} answers, and the learners take "
+                    f"up to {_MAX_ANSWERS:,}. Use a sample of them."
+                )
+            answer = answer.repeat(comparisons.weight.astype(int))
+            person = person[answer]
+            if comparisons.persons.copies is not None:
+                unnamed = comparisons.persons.copies[person] > 1
+                own = comparisons.people + np.arange(len(answer))
+                person = dense_codes(np.where(unnamed, own, person))[0]
+        won = comparisons.won[answer]
+        ties = np.flatnonzero(won == 0.5)
+        each = np.concatenate([np.arange(len(answer)), ties])
+        left_won = np.concatenate([won > 0, np.zeros(len(ties), dtype=bool)])
+        return cls(answer[each], left_won, np.where(won[each] == 0.5, 0.5, 1.0), person[each])
 
 
 def pair_design(
@@ -67,10 +109,19 @@ def pair_design(
 ) -> PairDesign:
     """One procedure's usable comparisons, mirrored, for any classifier.
 
-    - "signed", for linear models: a column `item=NAME` per item, +1 for the item and -1 for the
-      other, and `cue`: +1 if the item has it, -1 if the other has it, 0 if neither has a badge.
-    - "sparse": the same as a sparse matrix, with the cue last.
-    - "categorical", for naive Bayes and trees: `item`, `other`, and `cue`: 1 if the item has it.
+    The cue is the procedure's first cue of its own, such as the badge, and otherwise position.
+
+    Parameters
+    ----------
+    responses : DataFrame
+        A response table, or any table that `read_responses` recognises.
+    procedure : str, optional
+        Which procedure to use, if the table has several.
+    coding : {"signed", "sparse", "categorical"}, default="signed"
+        "signed", for linear models, has a column `item=NAME` per item, +1 for the item and -1 for
+        the other, and `cue`: +1 if the item has it, -1 if the other has it, otherwise 0. "sparse"
+        is the same as a sparse matrix, with the cue last. "categorical", for naive Bayes and
+        trees, has `item`, `other`, and `cue`: 1 if the item has it.
     """
     procedures = read_comparisons(responses).procedures
     if procedure is None and len(procedures) == 1:
@@ -82,17 +133,13 @@ def pair_design(
 
 def mirror(comparisons: Comparisons, coding: Coding) -> PairDesign:
     """`pair_design` of comparisons that are already selected."""
-    ties = np.flatnonzero(comparisons.won == 0.5)
-    answer = np.concatenate([np.arange(len(comparisons)), ties])
-    left_won = np.concatenate([comparisons.won > 0, np.zeros(len(ties), dtype=bool)])
+    answer, left_won, weight, person = Verdicts.of(comparisons)
     y = np.concatenate([left_won, ~left_won]).astype(int)
-    side = comparisons.display[answer]
-    side = np.concatenate([side, side + len(comparisons.displays)])
-    sides = Sides(*(values[side] for values in Sides.of(comparisons.displays)))
-    answer = np.tile(answer, 2)
+    displays, shown = comparisons.displays, comparisons.display[answer]
+    sides = Sides.of(displays.left[shown], displays.right[shown], displays.cued[shown])
     rows = pd.DataFrame(
         {
-            "response": comparisons.row[answer],
+            "response": np.tile(comparisons.row[answer], 2),
             "item": pd.Categorical.from_codes(sides.item, comparisons.items),
             "other": pd.Categorical.from_codes(sides.other, comparisons.items),
             "cue": sides.cue,
@@ -104,9 +151,20 @@ def mirror(comparisons: Comparisons, coding: Coding) -> PairDesign:
         X = _signed_table(sides, comparisons.items, dense=coding == "signed")
     else:
         raise InputError(f"coding must be 'signed', 'sparse' or 'categorical', not {coding!r}.")
-    weight = np.where(comparisons.won[answer] == 0.5, 0.5, 1.0)
     sensitive = -1 if coding == "sparse" else "cue"
-    return PairDesign(X, y, weight, comparisons.person[answer], sensitive, rows)
+    return PairDesign(X, y, np.tile(weight, 2), np.tile(person, 2), sensitive, rows)
+
+
+def unused_cues(displays: Displays) -> list[Note]:
+    """A caveat if the procedure has cues or covariates that the mirrored design has no place for.
+
+    Position beside another cue is left out in the paper too, and gets none.
+    """
+    others = [cue.name for cue in displays.cues if cue is not displays.main]
+    if not (others := [name for name in others if name != POSITION]):
+        return []
+    text = f"The learners take one cue, so they do not allow for {joined(others)}."
+    return [Note("unused_cues", text, "caveat", cues=others)]
 
 
 def _signed_table(

@@ -10,11 +10,26 @@ import numpy as np
 import pandas as pd
 
 from analysis.core.errors import InputError, listed
+from analysis.core.notes import Note
 from analysis.learners.discretizer import MAX_NUMERIC_LEVELS
+from analysis.learners.participants import ENDS_IN_ID
 from analysis.reading.cells import MISSING_WORDS, truth_of
+from analysis.reading.grid import keyword
 
 
-def tidy_text(values: pd.Series, is_role: bool, notes: list[str]) -> pd.Series:
+def find_column(table: pd.DataFrame, name: str, option: str) -> str:
+    """The table's own spelling of a column that the user named."""
+    if name in table:
+        return name
+    matches = [title for title in table if keyword(title) == keyword(name)]
+    if len(matches) != 1:
+        raise InputError(
+            f"{option}: there is no column {name!r}. Use one of {listed([*table], 40)}."
+        )
+    return matches[0]
+
+
+def tidy_text(values: pd.Series, is_role: bool, notes: list[Note]) -> pd.Series:
     """Text as categories, with blanks missing and spellings that differ only in case merged."""
     if pd.api.types.is_numeric_dtype(values):
         return values
@@ -27,7 +42,8 @@ def tidy_text(values: pd.Series, is_role: bool, notes: list[str]) -> pd.Series:
         keys = [key if key in missing else str(truth_of(key)) for key in keys]
     elif is_role and "na" in keys and all(re.fullmatch("[A-Z]{2,5}", text) for text in given):
         missing -= {"na"}  # beside EU or APAC, it may well be North America
-        notes.append(f"In {values.name}, NA is taken as a value. Empty the cells if it is missing.")
+        text = f"In {values.name}, NA is taken as a value. Empty the cells if it is missing."
+        notes.append(Note("na_is_value", text, "caveat", column=values.name))
     usual: dict[str, str] = {}
     for at in np.argsort(-np.bincount(codes), kind="stable"):
         if keys[at] not in missing:
@@ -35,7 +51,8 @@ def tidy_text(values: pd.Series, is_role: bool, notes: list[str]) -> pd.Series:
     if odd := [
         text for text, key in zip(spellings, keys, strict=True) if usual.get(key, text) != text
     ]:
-        notes.append(f"In {values.name}, {listed(odd, 5)} joined the usual spelling.")
+        text = f"In {values.name}, {listed(odd, 5)} joined the usual spelling."
+        notes.append(Note("spellings_merged", text, column=values.name))
     order = {key: position for position, key in enumerate(sorted(usual))}
     recoded = np.array([order.get(key, -1) for key in keys])[codes]
     levels = pd.Categorical.from_codes(recoded, [usual[key] for key in order])
@@ -51,38 +68,41 @@ def _refuse_spoilt_numbers(values: pd.Series, levels: pd.Categorical) -> None:
     is_word = ~spellings.str.fullmatch(r"[-+]?[0-9][0-9., ]*(?:[eE][-+]?[0-9]+)?")
     words = values[np.append(is_word, False)[levels.codes]]
     if 0 < len(words) < len(values) / 20:
+        place = f"{words.index.name or 'row'} {words.index[0]}".strip()
         raise InputError(
-            f"The column {values.name!r} holds numbers, but row {words.index[0]} has "
+            f"The column {values.name!r} holds numbers, but {place} has "
             f"{words.iloc[0]!r}. Correct or empty every such cell ({len(words):,} in all), or "
             "leave the column out with --ignore."
         )
 
 
-def useless_columns(X: pd.DataFrame, notes: list[str]) -> Iterator[str]:
+def useless_columns(X: pd.DataFrame, notes: list[Note]) -> Iterator[str]:
     for name, values in X.items():
         if values.isna().all():
-            notes.append(f"Left out the column {name}, which is empty.")
-            yield name
+            reason = "it is empty"
         elif isinstance(values.dtype, pd.CategoricalDtype) and values.nunique() > len(X) / 2:
-            notes.append(f"Left out the column {name}: its text differs in most rows, like an id.")
-            yield name
+            reason = "its text differs in most rows, like an id"
         elif _is_row_number(name, values):
             # In a table sorted by its target, this would give the answer away.
-            notes.append(f"Left out the column {name}: it numbers the rows, like an id.")
-            yield name
+            reason = "it numbers the rows, like an id"
+        else:
+            continue
+        notes.append(Note("column_left_out", f"Left out the column {name}: {reason}.", column=name))
+        yield name
 
 
 def _is_row_number(name: str, values: pd.Series) -> bool:
     if not (pd.api.types.is_integer_dtype(values) and values.is_unique):
         return False
     counts_up = len(values) > MAX_NUMERIC_LEVELS and (np.diff(values) == 1).mean() > 0.9
-    return counts_up or bool(re.search(r"(?i:(^|[\W_])id$)|[a-z]I[dD]$", name))
+    return counts_up or bool(ENDS_IN_ID.search(name))
 
 
-def fill_numbers(X: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+def fill_numbers(X: pd.DataFrame, notes: list[Note]) -> pd.DataFrame:
     """Missing numbers become the median beside a flag, from which each fit learns their meaning."""
     gappy = [name for name in X.select_dtypes("number") if X[name].hasnans]
     if gappy:
-        notes.append(f"Missing numbers in {listed(gappy)} are flagged, and learnt like a category.")
+        text = f"Missing numbers in {listed(gappy)} are flagged, and learnt like a category."
+        notes.append(Note("missing_numbers", text, columns=gappy))
     flags = {f"{name} (missing)": X[name].isna() for name in gappy}
     return X.fillna(X[gappy].median()).assign(**flags)

@@ -9,9 +9,10 @@ import numpy as np
 from joblib import Parallel, delayed
 from sklearn.base import clone
 from threadpoolctl import threadpool_limits
-from tqdm import tqdm
 
 from analysis.core.errors import InputError
+from analysis.core.notes import Note
+from analysis.core.progress import progress
 from analysis.learners.base import Learner
 
 
@@ -50,7 +51,7 @@ def out_of_fold(
     fold: np.ndarray,
     weight: np.ndarray | None = None,
     jobs: int = -1,
-) -> tuple[np.ndarray, list[str]]:
+) -> tuple[np.ndarray, list[Note]]:
     """Each candidate's log-odds of every row, from a fit without its fold; and any warnings.
 
     A candidate that refuses some fold has NaN there, and its reason is among the warnings.
@@ -66,7 +67,8 @@ def out_of_fold(
             )
             log_odds[index, test] = fitted.decision_function(candidate.X[test])
         except InputError as error:
-            refusals.add(f"{candidate.label} was left out: {error}")
+            text = f"{candidate.label} was left out: {error}"
+            refusals.add(Note("not_run", text, "caveat", method=candidate.method))
 
     tasks = [(index, held_out) for index in range(len(candidates)) for held_out in np.unique(fold)]
     # Threads: a fit is over long before another process could import scikit-learn.
@@ -74,5 +76,7 @@ def out_of_fold(
     with threadpool_limits(1), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         fits = parallel(delayed(predict)(*task) for task in tasks)
-        list(tqdm(fits, "Fitting", len(tasks), leave=False, disable=None, delay=2))
-    return log_odds, sorted(refusals | {str(warning.message) for warning in caught})
+        list(progress(fits, "Fitting", len(tasks)))
+    return log_odds, sorted(
+        refusals | {Note("fit_warning", str(each.message), "caveat") for each in caught}
+    )

@@ -76,7 +76,7 @@ LAYOUTS = (
 )
 
 # Any layout may have the response table's optional columns, under these names too.
-_PEOPLE = (
+PEOPLE = (
     "participant",
     "worker",
     "judge",
@@ -88,7 +88,7 @@ _PEOPLE = (
 )
 _OTHER_NAMES = {
     "participant": [
-        *(f"{person}{suffix}" for person in _PEOPLE for suffix in ("", "_id")),
+        *(f"{person}{suffix}" for person in PEOPLE for suffix in ("", "_id")),
         # Without _id, these two may be a prompt and its topic.
         "user_id",
         "subject_id",

@@ -68,6 +68,19 @@ def test_one_persons_rows_are_one_observation():
     np.testing.assert_allclose(found.loc["cv_score", ["low", "high"]], expected, atol=1e-3)
 
 
+def test_people_and_contexts_together_give_the_two_way_clustered_interval():
+    rng = np.random.default_rng(4)
+    who, context = np.indices((150, 100)).reshape(2, -1)
+    group, y = rng.integers(2, size=150)[who], rng.integers(2, size=len(who))
+    chance = 0.5 + rng.uniform(-0.15, 0.15, 150)[who] + group * rng.uniform(-0.3, 0.3, 100)[context]
+    predicted = rng.random(len(who)) < chance
+    fit = OLS(predicted * 1.0, np.column_stack([np.ones(len(y)), group]))
+    both = {"groups": np.column_stack([who, context])}
+    expected = fit.fit(cov_type="cluster", cov_kwds=both, use_t=True).conf_int()[1]
+    found = fairness_intervals(y, predicted, group, participants=who, contexts=context, favoured=1)
+    np.testing.assert_allclose(found.loc["cv_score", ["low", "high"]], expected, atol=1e-3)
+
+
 def test_a_weight_counts_a_row_that_many_times():
     sample = decisions(np.random.default_rng(3), 200, 1, [0.5, 0.8], [0.1, 0.3])
     weight = np.arange(200) % 4

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,14 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 import analysis
 from analysis.commands import main
-from analysis.learners import PrejudiceRemover, cv_score, pair_design
+from analysis.learners import (
+    LogisticBaseline,
+    PrejudiceRemover,
+    cv_score,
+    fairness_intervals,
+    group_rates,
+    pair_design,
+)
 
 ROLES = ["--target", "hired", "--sensitive", "sex"]
 QUICK = ["--method", "pr", "--method", "cv2nb", "--eta", "30"]
@@ -29,6 +37,10 @@ def learn(table, *options, **saving):
     result = run(table, *options, "--json", **saving)
     assert result.exit_code == 0, result.output
     return json.loads(result.stdout)
+
+
+def codes(result):
+    return {note["code"] for note in result["diagnostics"]}
 
 
 def test_predictions_are_those_of_scikit_learns_cross_validation(table):
@@ -52,7 +64,105 @@ def test_the_default_run_sweeps_eta_and_does_not_depend_on_the_number_of_jobs(ta
     assert serial == parallel
     gaps = [row["cv_score"] for row in serial["results"][0]["rows"] if row["method"] == "pr"]
     assert gaps[0] > 0.15 > 0.05 > abs(gaps[-1])
-    assert "Gap before: 0.3" in run(table, *ROLES).stdout
+
+
+def test_the_answer_comes_first_and_the_tables_show_both_sides_of_the_trade(table):
+    result, printed = learn(table, *ROLES, *QUICK, "--method", "lr"), run(table, *ROLES).stdout
+    (summary,) = result["results"]
+    assert result["findings"][0][:60] in printed.splitlines()[0]
+    assert f"{summary['gap_before']:.3f}" in result["findings"][0]
+    assert max(map(len, printed.splitlines())) <= 100
+    baseline = summary["rows"][0]
+    assert f"{baseline['equalized_odds']:.3f}" in result["findings"][3]
+    for name in ("cv_score_low", "equalized_odds_high", "nmi", "npi", "uei"):
+        assert f"{baseline[name]:.3f}" in printed
+    assert f"{baseline['groups']['female']['false_positive_rate']:.1%}" in printed
+
+
+def test_rates_and_intervals_are_those_of_the_held_out_decisions(table):
+    (result,) = learn(table, *ROLES, *QUICK, "--predictions", "out.csv")["results"]
+    out = pd.read_csv("out.csv")
+    for row in result["rows"]:
+        decisions = out["actual"], out[row["label"]], out["group"]
+        pd.testing.assert_frame_equal(
+            pd.DataFrame(row["groups"]).T, group_rates(*decisions), check_names=False
+        )
+        for name, expected in fairness_intervals(*decisions, favoured="male").iterrows():
+            assert [row[name + end] for end in ("", "_low", "_high")] == pytest.approx([*expected])
+
+
+def test_two_sensitive_columns_are_both_protected(table):
+    table = pd.read_csv(Path(__file__).parents[1] / "cases" / "two_sensitive.csv")
+    (result,) = learn(table, *ROLES, "--sensitive", "region", *QUICK)["results"]
+    assert len(result["rates"]) == 4
+    assert result["gaps_before"]["sex"] == pytest.approx(0.43, abs=0.005)
+    assert max(result["rows"][0]["gaps"].values()) < 0.05
+
+
+def test_a_combination_that_stands_once_is_left_out_with_a_note(table):
+    table.loc[0:1, ["sex", "region"]] = [["male", "moon"], ["female", "moon"]]
+    result = learn(table, *ROLES, "--sensitive", "region", *QUICK)
+    assert result["results"][0]["size"] == len(table) - 2
+    assert "group_of_one" in codes(result)
+
+
+def test_blind_and_nonlinear_reach_the_learners(table):
+    result = learn(
+        table, *ROLES, "--blind", "--nonlinear", "--eta", "1", "--predictions", "out.csv"
+    )
+    assert [row["method"] for row in result["results"][0]["rows"]] == ["lr", "pr", "uh", "nb"]
+    skipped = [note["about"] for note in result["diagnostics"] if note["code"] == "not_run"]
+    assert {"method": "parity"} in skipped and {"method": "cv2nb"} in skipped
+    out, X = pd.read_csv("out.csv"), table.drop(columns="hired")
+    learner = PrejudiceRemover(1, sensitive="sex", blind=True, nonlinear=True)
+    expected = cross_val_predict(learner, X, table["hired"], cv=PredefinedSplit(out["fold"]))
+    assert out["pr eta=1"].tolist() == expected.tolist()
+
+
+def repeated(table, name, ids=lambda person: person):
+    """Each of 150 people, four times over, with their id in a column."""
+    people = table[:150].assign(**{name: [ids(person) for person in range(150)]})
+    return people.loc[people.index.repeat(4)]
+
+
+@pytest.mark.parametrize(
+    ("name", "ids", "options"),
+    [
+        ("participant", str, []),
+        ("Worker ID", "w{}".format, []),
+        ("subject", str, []),
+        ("PROLIFIC_PID", "{:024x}".format, []),
+        ("twin_id", str, []),
+        ("participant", str, ["--ignore", "participant"]),
+        ("who", str, ["--column", "participant=who"]),
+    ],
+)
+def test_a_participant_id_is_split_by_and_not_learnt_from(table, name, ids, options):
+    rows = repeated(table, name, ids)
+    result = learn(rows, *ROLES, "--method", "lr", *options, "--predictions", "out.csv")
+    out = pd.read_csv("out.csv")
+    assert "participant_column" in codes(result)
+    assert (out.groupby("participant")["fold"].nunique() == 1).all()
+    X, folds = rows.drop(columns=[name, "hired"]), PredefinedSplit(out["fold"])
+    expected = cross_val_predict(LogisticBaseline(sensitive="sex"), X, rows["hired"], cv=folds)
+    assert out["lr"].tolist() == expected.tolist()
+    (row,) = result["results"][0]["rows"]
+    error = np.sqrt(row["accuracy"] * (1 - row["accuracy"]) / 150)
+    assert row["accuracy_high"] - row["accuracy"] == pytest.approx(1.96 * error, rel=0.03)
+
+
+@pytest.mark.parametrize(
+    ("name", "ids", "options", "noted"),
+    [
+        ("worker", lambda person: person % 2, [], {"perhaps_participant"}),
+        ("shop_id", lambda person: person % 15, [], {"perhaps_participant"}),
+        ("paid", lambda person: person % 15, [], set()),
+        ("participant", str, ["--column", "participant="], set()),
+    ],
+)
+def test_a_column_that_only_resembles_one_stays_a_feature(table, name, ids, options, noted):
+    result = learn(repeated(table, name, ids), *ROLES, "--method", "lr", *options)
+    assert (result["results"][0]["split_by"], codes(result)) == ("row", noted)
 
 
 @pytest.mark.parametrize(
@@ -109,6 +219,10 @@ def test_methods_that_cannot_run_are_named_and_the_rest_reported(table):
         (["--target", "hired", "--sensitive", "salary"], "2 to 100 groups"),
         (["--target", "sex", "--sensitive", "sex"], "different columns"),
         ([*ROLES, "--method", "uh", "--eta", "2"], "degenerate"),
+        ([*ROLES, "--sensitive", "SEX"], "different columns"),
+        ([*ROLES, "--item", "fig"], "not both"),
+        ([*ROLES, "--column", "left=sex"], "only --column participant"),
+        ([*ROLES, "--blind", "--method", "parity"], "cannot be blind"),
         ([*ROLES, "--eta", "inf"], "finite"),
         ([*ROLES, "--predictions", "table.csv"], "would be overwritten"),
         ([*ROLES, "--plot", "plot.doc"], ".png, .svg or .pdf"),
@@ -182,6 +296,30 @@ def test_a_row_number_cannot_give_away_a_sorted_target(table, name, step):
     result = learn(table.assign(**{name: step * np.arange(len(table))}), *ROLES, *QUICK)
     assert result["results"] == learn(table, *ROLES, *QUICK)["results"]
     assert f"Left out the column {name}" in result["notes"][0]
+
+
+def test_the_papers_design_is_told_in_35_lines_and_details_tell_the_rest(table):
+    responses = analysis.simulate(scale=0.1)
+    brief, full = (run(responses, *details).stdout.splitlines() for details in ([], ["--details"]))
+    assert "bandwagon" in brief[0]
+    assert len(brief) <= 35 < len(full)
+    assert max(map(len, brief + full)) <= 100
+
+
+def test_counts_are_learnt_from_as_single_answers(table):
+    responses = analysis.simulate(analysis.Crowd(items=4), arms={"random": 10})
+    counts = responses[["left", "right", "chosen"]].astype(str).value_counts().reset_index()
+    options = ["--method", "lr", "--column", "count=count"]
+    (result,) = learn(counts, *options, "--predictions", "out.csv")["results"]
+    assert result["size"] == 2 * counts["count"].sum()
+    assert np.ptp(pd.read_csv("out.csv")["fold"].value_counts()) <= 2
+
+
+def test_one_judges_answers_are_split_by_context(table):
+    responses = analysis.simulate(arms={"random": 10}).rename(columns={"participant": "context"})
+    (result,) = learn(responses, "--method", "lr", "--predictions", "out.csv")["results"]
+    assert result["split_by"] == "context"
+    assert (pd.read_csv("out.csv").groupby("context")["fold"].nunique() == 1).all()
 
 
 def test_a_pilot_of_three_people_gets_three_folds(table):
