@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
@@ -11,13 +10,17 @@ from analysis import Crowd, analyse_effects, estimate_effects, plan_sample, simu
 from analysis.simulation.crowds import PAPER_BADGE_EFFECT, PAPER_POSITION_EFFECT
 from analysis.simulation.studies import ARMS, PAPER_ARMS
 from benchmarks.harness import Result
+from tests.effects.studies import (
+    EVEN_HANDED,
+    arms_of,
+    coverage,
+    divided_crowd,
+    winner_stays,
+    with_resisters,
+    with_side_habits,
+)
 
-EVEN_HANDED = ("shift", "follow", "varied", "followers")
 Study = Callable[..., pd.DataFrame]
-
-
-def arms_of(*procedures: str) -> dict[str, int]:
-    return {arm: size for arm, size in PAPER_ARMS.items() if ARMS[arm] in procedures}
 
 
 def repeat(measure: Callable[..., pd.DataFrame], study: Study, runs: int) -> pd.DataFrame:
@@ -28,39 +31,13 @@ def repeat(measure: Callable[..., pd.DataFrame], study: Study, runs: int) -> pd.
 
 def effects_and_alarms(responses: pd.DataFrame) -> pd.DataFrame:
     effects = estimate_effects(responses)
-    notes = " ".join(effects.attrs.pop("notes"))
-    return effects.assign(lopsided="lopsided" in notes, backwards="coded backwards" in notes)
+    codes = {note.code for note in effects.attrs.pop("notes")}
+    alarms = {"lopsided": "lopsided_cue", "backwards": "backwards_arm", "reactive": "reactive_cue"}
+    return effects.assign(**{name: code in codes for name, code in alarms.items()})
 
 
 def further_tests(responses: pd.DataFrame) -> pd.DataFrame:
     return analyse_effects(responses).tests
-
-
-def coverage(effects: pd.DataFrame, truth: float) -> float:
-    return float(((effects["ci_low"] <= truth) & (truth <= effects["ci_high"])).mean())
-
-
-def with_side_habits(crowd: Crowd, arms: dict[str, int], seed: int) -> pd.DataFrame:
-    """Each person gives up to 40% of their answers to a side of their own, half left, half right.
-
-    That leaves 80% of the crowd's position effect.
-    """
-    responses = simulate(crowd, arms=arms, seed=seed)
-    rng = np.random.default_rng([seed, 1])
-    habit = rng.uniform(-0.4, 0.4, sum(arms.values()))[responses["participant"].cat.codes]
-    side = responses["left"].where(habit > 0, responses["right"])
-    return responses.assign(
-        chosen=responses["chosen"].where(rng.random(len(habit)) > np.abs(habit), side)
-    )
-
-
-def divided_crowd(kind: str) -> Crowd:
-    """Some items divide people far more than others, and tastes are correlated."""
-    rng = np.random.default_rng(0)
-    factors = rng.normal(size=(10, 2))
-    covariance = factors @ factors.T + np.eye(10)
-    scale = rng.permutation(np.linspace(0.3, 1.6, 10)) / np.sqrt(np.diag(covariance))
-    return Crowd(kind, spread=covariance * np.outer(scale, scale))
 
 
 def within(work: str, share: float, low: float, high: float) -> Result:
@@ -124,9 +101,13 @@ def alarms() -> Iterator[Result]:
         yield within(f"Named rightly, {name}", (found[cause] & ~found[other]).mean(), 90, 100)
     crowds = {kind: Crowd(kind) for kind in EVEN_HANDED}
     crowds |= {f"{kind}, divided tastes": divided_crowd(kind) for kind in ("shift", "follow")}
-    for name, crowd in crowds.items():
-        found = repeat(effects_and_alarms, partial(badge, crowd), 200)
-        yield within(f"False alarms, {name}", (found["lopsided"] | found["backwards"]).mean(), 0, 2)
+    studies = {name: partial(badge, crowd) for name, crowd in crowds.items()}
+    studies["some resist"] = partial(with_resisters, arms_of("random", "bandwagon"))
+    for name, study in studies.items():
+        raised = repeat(effects_and_alarms, study, 200)[["lopsided", "backwards", "reactive"]]
+        yield within(f"False alarms, {name}", raised.any(axis=1).mean(), 0, 2)
+    found = repeat(effects_and_alarms, winner_stays, 200)
+    yield within("Named rightly, the winner stays on the left", found["reactive"].mean(), 99, 100)
 
 
 def sequence() -> Iterator[Result]:

@@ -13,6 +13,12 @@ def real_data():
     return Path(folder).resolve()
 
 
+@pytest.fixture(scope="session")
+def cases():
+    """The folder of small, made-up inputs."""
+    return Path(__file__).parent / "cases"
+
+
 def pytest_sessionfinish(session):
     """CI installs everything that the tests need, so a skip there is a failure."""
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")

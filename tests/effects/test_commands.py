@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
-from analysis import estimate_effects, simulate
+from analysis import analyse_effects, estimate_effects, simulate
 from analysis.commands import main
 
 KEYS = ["estimate", "ci_low", "ci_high", "pooled", "log_odds", "log_odds_se", "participants"]
@@ -34,12 +34,42 @@ def test_json_holds_what_python_returns_with_null_for_no_number(run_effects):
     assert "The data are simulated." in result["notes"]
 
 
-def test_the_text_leads_with_warnings_and_keeps_notes_off_standard_output(run_effects):
-    result = run_effects(simulate("lopsided"))
-    assert result.stdout.startswith("Warnings\n\n- The badge in bandwagon looks lopsided")
-    assert "Findings (simulated data)" in result.stdout
+def test_the_text_opens_with_the_largest_effect_and_holds_the_warnings(run_effects):
+    responses = simulate("lopsided")
+    result = run_effects(responses)
+    badge = estimate_effects(responses).query("cue == 'bandwagon'").iloc[0]
+    assert f"{100 * badge['estimate']:+.1f} points" in result.stdout.splitlines()[0]
+    assert result.stdout.index("lopsided") < result.stdout.index("Procedure")
+    assert "simulated" in result.stdout
     assert max(map(len, result.stdout.splitlines())) <= 100
-    assert result.stderr == "Note: The data are simulated.\n"
+
+
+@pytest.mark.parametrize("command", ["effects", "debias", "stability", "judges"])
+def test_each_command_takes_35_lines_at_most_on_the_papers_design(command, tmp_path):
+    simulate("follow").to_csv(tmp_path / "paper.csv", index=False)
+    result = CliRunner().invoke(main, [command, str(tmp_path / "paper.csv")])
+    assert result.exit_code == 0
+    assert len([line for line in result.output.splitlines() if "%|" not in line]) <= 35
+
+
+def test_a_file_with_no_sides_has_no_effect_to_give(cases):
+    result = CliRunner().invoke(main, ["effects", str(cases / "winner_loser.csv")])
+    assert result.exit_code == 2
+    assert "analysis debias" in result.stderr
+
+
+def test_printing_a_result_shows_its_intervals_and_json_is_the_commands(run_effects):
+    responses = simulate(arms={"random": 20})
+    found = analyse_effects(responses)
+    assert f"{found.effects.loc[0, 'ci_high']:.3f}" in repr(found)
+    printed, own = json.loads(run_effects(responses, "--json").stdout), json.loads(found.to_json())
+    assert {key: printed[key] for key in own} == own
+    assert own["diagnostics"][0] == {
+        "code": "simulated",
+        "level": "info",
+        "about": {},
+        "text": own["notes"][0],
+    }
 
 
 def scrap(seed):
@@ -59,8 +89,12 @@ def scrap(seed):
         "trial": pd.Series(person).groupby(person).cumcount() + 1,
         "completed": (person % 4 != 1) | (person == person[0]),
         "response_ms": rng.lognormal(6, 1, size),
+        "context": rng.integers(rng.choice([1, 4, 50]), size=size),
     }
     kept = {name: column for name, column in optional.items() if rng.random() < 0.7}
+    for side in ("left", "right") * (seed % 2):
+        kept[f"cue_glow_{side}"] = rng.choice(["dim", "bright", ""], size)
+        kept[f"covariate_size_{side}"] = rng.choice([1, 2.5, np.nan], size)
     return pd.DataFrame({"left": left, "right": right, "chosen": chosen} | kept)
 
 

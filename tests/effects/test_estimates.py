@@ -13,7 +13,7 @@ from statsmodels.stats.multitest import multipletests
 
 from analysis import Crowd, analyse_effects, estimate_effects, read_responses, simulate
 from analysis.effects import items
-from benchmarks.effects_accuracy import arms_of, coverage, with_side_habits
+from tests.effects.studies import arms_of, coverage, with_side_habits
 
 BASEBALL = {
     "left": "home.team",
@@ -67,8 +67,9 @@ def test_the_papers_counts_give_its_table_2():
 @pytest.mark.parametrize(
     ("file", "options", "pooled", "log_odds", "error"),
     [
-        ("llmfao/crowd-comparisons.csv", {}, 0.0405, 0.0909, 0.0358),
-        ("llmfao/gpt3-crowd-comparisons.csv", {}, 0.3548, 0.8866, None),
+        ("llmfao/crowd-comparisons.csv", {}, 0.0405, 0.0909, 0.0518),
+        ("llmfao/crowd-comparisons.csv", {"columns": {"context": ""}}, 0.0405, 0.0909, 0.0358),
+        ("llmfao/gpt3-crowd-comparisons.csv", {}, 0.3548, 0.8866, 0.1078),
         ("wikisurvey/wikisurvey_eviction_votes.csv", {}, -0.0054, -0.0244, 0.0426),
         ("baseball.csv", {"columns": BASEBALL}, 0.1282, 0.3023, 0.1309),
     ],
@@ -76,7 +77,7 @@ def test_the_papers_counts_give_its_table_2():
 def test_public_data_give_the_reference_values(real_data, file, options, pooled, log_odds, error):
     effect = estimate_effects(read_responses(real_data / file, **options)).iloc[0]
     assert effect[["pooled", "log_odds"]].tolist() == pytest.approx([pooled, log_odds], abs=5e-5)
-    assert error is None or effect["log_odds_se"] == pytest.approx(error, rel=0.005)
+    assert effect["log_odds_se"] == pytest.approx(error, rel=0.005)
 
 
 def test_unequal_arms_bias_the_pooled_figure_and_not_the_estimate(from_counts):

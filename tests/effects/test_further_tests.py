@@ -8,7 +8,13 @@ from analysis import Crowd, analyse_effects, simulate
 from analysis.core.selection import select_comparisons
 from analysis.effects.backwards import backwards_arms
 from analysis.effects.symmetry import cue_directions, lopsided
-from benchmarks.effects_accuracy import EVEN_HANDED, arms_of, divided_crowd, with_side_habits
+from tests.effects.studies import (
+    EVEN_HANDED,
+    arms_of,
+    divided_crowd,
+    with_resisters,
+    with_side_habits,
+)
 
 BADGE_STUDY = arms_of("random", "bandwagon")
 
@@ -52,14 +58,13 @@ def test_each_direction_recovers_what_following_gives(arms):
 def test_two_arms_with_no_control_get_no_directions_and_a_note():
     found = analyse_effects(simulate("lopsided", arms=arms_of("bandwagon")))
     assert found.directions.empty
-    assert "could not be compared" in found.directions.attrs["notes"][0]
+    assert [note.code for note in found.directions.attrs["notes"]] == ["symmetry_untested"]
 
 
 @pytest.mark.parametrize("arms", [BADGE_STUDY, {"per_question": 400}], ids=["arms", "per question"])
 def test_a_lopsided_badge_is_reported_as_that(arms):
     lopsided, backwards = alarms(simulate("lopsided", arms=arms))
-    ((sentence,),) = lopsided.values()
-    assert "lopsided" in sentence
+    assert [(note.code, note.about["cue"]) for note in lopsided] == [("lopsided_cue", "bandwagon")]
     assert not backwards
 
 
@@ -67,7 +72,7 @@ def test_a_badge_that_works_only_on_the_popular_item_is_lopsided_too():
     strong = simulate(Crowd(badge_effect=0.5), arms={"random": 120, "popular_emphasized": 99})
     inert = simulate(Crowd(badge_effect=0), arms={"unpopular_emphasized": 96}, seed=1)
     lopsided, backwards = alarms(pd.concat([strong, inert], ignore_index=True))
-    assert (list(lopsided), backwards) == (["bandwagon"], {})
+    assert ([note.about["procedure"] for note in lopsided], backwards) == (["bandwagon"], [])
 
 
 @pytest.mark.parametrize("badge_effect", [0, 0.35, 0.6])
@@ -75,27 +80,32 @@ def test_a_badge_that_works_only_on_the_popular_item_is_lopsided_too():
 def test_an_arm_coded_backwards_is_named_whatever_the_badges_strength(arm, badge_effect):
     responses = simulate(Crowd(badge_effect=badge_effect), backwards=arm, scale=2)
     lopsided, backwards = alarms(responses)
-    ((sentence,),) = backwards.values()
+    (sentence,) = backwards
     assert sentence.startswith(f"Arm '{arm}'")
     assert not lopsided
 
 
 def test_a_reference_coded_backwards_is_not_blamed_on_the_others():
     lopsided, backwards = alarms(simulate(backwards="random"))
-    (sentence,) = {sentence for sentences in backwards.values() for sentence in sentences}
+    (sentence,) = set(backwards)
     assert sentence.startswith("Procedure 'random' looks coded backwards")
     assert not lopsided
 
 
 def test_of_two_arms_that_disagree_neither_is_singled_out():
     responses = simulate(arms=arms_of("fixed"), backwards="popular_left")
-    assert alarms(responses)[1]["fixed"][0].startswith("Either arm")
+    assert alarms(responses)[1][0].startswith("Either arm")
 
 
 @pytest.mark.parametrize("kind", EVEN_HANDED)
 def test_even_handed_badges_raise_no_alarm_even_in_large_studies(kind):
     for crowd in (Crowd(kind), Crowd(kind, badge_effect=0.7), divided_crowd(kind)):
-        assert alarms(simulate(crowd, arms=BADGE_STUDY, scale=10)) == ({}, {})
+        assert alarms(simulate(crowd, arms=BADGE_STUDY, scale=10)) == ([], [])
+
+
+@pytest.mark.parametrize("arms", [BADGE_STUDY, {"per_question": 200}], ids=["arms", "per question"])
+def test_a_badge_that_some_people_resist_is_not_called_lopsided(arms):
+    assert alarms(with_resisters(arms, seed=0, scale=5)) == ([], [])
 
 
 def test_items_that_are_all_alike_raise_no_alarm():

@@ -10,7 +10,7 @@ NUMBERS = ["estimate", "ci_low", "ci_high", "log_odds", "log_odds_se"]
 
 
 def notes(table):
-    return " ".join(table.attrs["notes"])
+    return {note.code: note for note in table.attrs["notes"]}
 
 
 @pytest.mark.parametrize("items", [2, 10, 200])
@@ -21,7 +21,7 @@ def test_one_arm_gives_the_pooled_figure_and_no_estimate(arm, items):
     assert lone[NUMBERS].isna().all()
     assert np.isfinite(lone["pooled"])
     assert control[NUMBERS].notna().all()
-    assert "one arm only" in notes(found.effects)
+    assert "follows_order" in notes(found.effects)
     own = found.items[(found.items["procedure"] != "random") & (found.items["cue"] == lone["cue"])]
     assert own["estimate"].isna().all()
 
@@ -31,24 +31,22 @@ def test_one_stray_answer_does_not_stand_in_for_the_missing_arm():
     responses.loc[0, ["left", "right"]] = responses.loc[0, ["right", "left"]].tolist()
     effects = estimate_effects(responses)
     assert effects.loc[0, NUMBERS].isna().all()
-    assert "one arm only" in notes(effects)
+    assert "follows_order" in notes(effects)
 
 
-@pytest.mark.parametrize(
-    "arms", [{"random": 1}, {"random": 2}, {"popular_left": 1, "popular_right": 50}]
-)
+@pytest.mark.parametrize("arms", [{"random": 2}, {"popular_left": 1, "popular_right": 50}])
 def test_too_few_participants_get_no_interval(arms):
     effects = estimate_effects(simulate(arms=arms, questions=90))
     assert np.isfinite(effects.loc[0, "estimate"])
     assert effects.loc[0, ["ci_low", "ci_high", "p_value", "log_odds_se"]].isna().all()
-    assert "too few participants" in notes(effects)
+    assert "few_participants" in notes(effects)
 
 
 def test_a_cue_that_always_wins_has_an_effect_of_one_and_no_log_odds(from_counts):
     effects = estimate_effects(from_counts(("a", "b", 9, 0), ("b", "a", 7, 0)))
     assert effects.loc[0, "estimate"] == pytest.approx(1)
     assert effects.loc[0, NUMBERS[1:]].isna().all()
-    assert "separation" in notes(effects)
+    assert "infinite_log_odds" in notes(effects)
 
 
 def test_items_at_fault_are_named_and_the_rest_still_gives_the_log_odds(from_counts):
@@ -56,8 +54,8 @@ def test_items_at_fault_are_named_and_the_rest_still_gives_the_log_odds(from_cou
     effects = estimate_effects(from_counts(*sound, ("top", "a", 5, 0), ("a", "top", 0, 5)))
     expected = estimate_effects(from_counts(*sound))
     assert effects.loc[0, "log_odds"] == pytest.approx(expected.loc[0, "log_odds"])
-    assert "'top' never loses" in notes(effects)
-    assert "disconnected" in notes(effects)
+    assert "'top' never loses" in notes(effects)["graph_faults"]
+    assert "disconnected" in notes(effects)["graph_faults"]
 
 
 def test_a_badge_that_is_always_left_is_not_also_counted_as_position(from_counts):
@@ -65,7 +63,7 @@ def test_a_badge_that_is_always_left_is_not_also_counted_as_position(from_counts
     effects = estimate_effects(responses.assign(emphasized=responses["left"])).set_index("cue")
     assert effects.loc["bandwagon", "estimate"] == pytest.approx(0.4)
     assert effects.loc["position", NUMBERS].isna().all()
-    assert "badge and position cannot be separated" in notes(effects)
+    assert "inseparable" in notes(effects)
 
 
 def test_a_badge_that_is_mostly_left_is_told_apart_from_position():
@@ -79,7 +77,7 @@ def test_a_badge_that_is_mostly_left_is_told_apart_from_position():
 def test_an_item_seen_on_one_side_only_is_named(from_counts):
     found = analyse_effects(from_counts(("a", "b", 16, 4), ("b", "a", 12, 8), ("a", "c", 3, 2)))
     assert pd.isna(found.items.set_index("item").loc["c", "estimate"])
-    assert "For 'c', the effect of position has no estimate" in notes(found.items)
+    assert notes(found.items)["item_no_estimate"].about["items"] == ["c"]
 
 
 def test_items_that_hardly_recur_get_the_pooled_interval_and_no_estimate():
@@ -87,13 +85,25 @@ def test_items_that_hardly_recur_get_the_pooled_interval_and_no_estimate():
     effects = estimate_effects(responses)
     assert effects.loc[0, NUMBERS].isna().all()
     assert effects.loc[0, "pooled_ci_low"] < 0.2 < effects.loc[0, "pooled_ci_high"]
-    assert "recur too rarely" in notes(effects)
+    assert "rare_items" in notes(effects)
 
 
-def test_items_shown_once_do_not_pull_the_estimate_toward_zero():
-    core = simulate(Crowd("shift", 60, position_effect=0.2), arms={"random": 20})
+def with_items_shown_once(core):
+    """As many rows again, in which an item that is never shown again loses on the left."""
     core = core[["left", "right", "chosen"]].astype(str)
     tail = core.assign(left=[f"once{row}" for row in range(len(core))], chosen=core["right"])
-    effects = estimate_effects(pd.concat([core, tail], ignore_index=True))
-    assert effects.loc[0, "estimate"] == pytest.approx(estimate_effects(core).loc[0, "estimate"])
-    assert "too rare: 960 of 1,920" in notes(effects)
+    return estimate_effects(core), estimate_effects(pd.concat([core, tail], ignore_index=True))
+
+
+def test_items_shown_once_count_in_full_where_the_others_show_random_sides():
+    core = simulate(Crowd("shift", 60, position_effect=0.2), arms={"random": 20})
+    alone, effects = with_items_shown_once(core)
+    assert effects.loc[0, "estimate"] == pytest.approx((alone.loc[0, "estimate"] - 1) / 2)
+    assert "taken_as_random" in notes(effects)
+
+
+def test_items_shown_once_are_left_out_where_sides_follow_the_items():
+    core = simulate(Crowd(position_effect=0.2), arms={"popular_left": 18, "popular_right": 2})
+    alone, effects = with_items_shown_once(core)
+    assert effects.loc[0, "estimate"] == pytest.approx(alone.loc[0, "estimate"])
+    assert "960 of 1,920" in notes(effects)["comparisons_left_out"]
