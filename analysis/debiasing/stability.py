@@ -22,7 +22,6 @@ from analysis.reading.comparisons import Responses, read_comparisons
 
 FEWEST_HELD_OUT = 20
 COLUMNS = ["method", "procedure", *distance.COLUMNS, "held_out_brier", "held_out_skill"]
-_CAUSES = {"backwards_arm": "An arm looks coded backwards", "lopsided_cue": "A cue looks lopsided"}
 
 
 def assess_stability(
@@ -124,9 +123,9 @@ class Stability(Result):
 
     def _causes(self, procedure: str) -> list[str]:
         return [
-            f"{_CAUSES[note.code]} in {note.about['procedure']}."
+            f"{note.about['finding']}."
             for note in self.warnings
-            if note.code in _CAUSES and note.about["procedure"] in (procedure, self.reference)
+            if "finding" in note.about and note.about["procedure"] in (procedure, self.reference)
         ]
 
     def _about_the_design(self) -> Iterator[Note]:

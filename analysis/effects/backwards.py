@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from analysis.core.comparisons import Comparisons
 from analysis.core.notes import Note
 from analysis.core.selection import Selection
+from analysis.core.words import capitalised
 from analysis.effects.regression import gaps, popularity, regress
 
 # One-sided, shared among the arms, and to be met twice: the arm against the reference, and back.
@@ -61,21 +62,23 @@ def backwards_arms(selection: Selection) -> list[Note]:
     warnings = []
     for arm in against:
         if len(against) <= agreeing:
-            sentence = _sentence(arm.name, reference.name)
+            suspect, other = arm.name, reference.name
         elif len(against) == len(others) > 1:
-            sentence = _sentence(reference.name, "every other arm")
+            suspect, other = reference.name, "every other arm"
         else:
-            sentence = _sentence(f"either {arm.name} or {reference.name}", "the other")
-        warnings.append(Note("backwards_arm", sentence, "warning", procedure=arm.answers.procedure))
+            suspect, other = f"either {arm.name} or {reference.name}", "the other"
+        warnings.append(_warning(arm.answers.procedure, suspect, other))
     return warnings
 
 
-def _sentence(suspect: str, reference: str) -> str:
-    return (
-        f"{suspect[0].upper()}{suspect[1:]} looks coded backwards: the more clearly {reference} "
-        f"favours an item, the less often it chooses that item, which no cue explains. "
-        "Check how its choices were recorded before trusting any figure that involves it."
+def _warning(procedure: str, suspect: str, reference: str) -> Note:
+    finding = f"{capitalised(suspect)} looks coded backwards"
+    text = (
+        f"{finding}: the more clearly {reference} favours an item, the less often it chooses that "
+        "item, which no cue explains. Check how its choices were recorded before trusting any "
+        "figure that involves it."
     )
+    return Note("backwards_arm", text, "warning", procedure=procedure, finding=finding)
 
 
 def _fitness_as_reference(arm: _Arm) -> tuple[bool, bool, float]:

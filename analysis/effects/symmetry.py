@@ -16,6 +16,7 @@ from analysis.core.comparisons import Comparisons
 from analysis.core.cues import Term
 from analysis.core.notes import Note, where
 from analysis.core.selection import Selection
+from analysis.core.words import capitalised, points
 from analysis.effects.procedure import ProcedureFit
 from analysis.effects.regression import Strata, cue_order, gaps, popularity, regress
 from analysis.effects.samples import join
@@ -67,16 +68,16 @@ class Directions:
         return {"estimate": 0.0, "p_value": 1.0} if known else {"p_value": np.nan}
 
     def warning(self) -> Note:
-        name = self.term.name
+        finding = f"{capitalised(self.term.name)}{where(self.procedure)} looks lopsided"
         doubt = "" if self.control == OWN_CONTROL else ", unless the two crowds' tastes differ"
         text = (
-            f"{name[0].upper()}{name[1:]}{where(self.procedure)} looks lopsided{doubt}: against "
-            f"{self.control}, it changes the unpopular item's chance by "
-            f"{100 * self.on_unpopular.value:+.1f} points and the popular item's by "
-            f"{100 * self.on_popular.value:+.1f}, an asymmetry that an even-handed cue does not "
+            f"{finding}{doubt}: against {self.control}, it changes the unpopular item's chance by "
+            f"{points(self.on_unpopular.value)} and the popular item's by "
+            f"{points(self.on_popular.value)}, an asymmetry that an even-handed cue does not "
             "produce. Debiasing that assumes symmetry will be off."
         )
-        return Note("lopsided_cue", text, "warning", procedure=self.procedure, cue=self.term.cue)
+        about = {"procedure": self.procedure, "cue": self.term.cue, "finding": finding}
+        return Note("lopsided_cue", text, "warning", **about)
 
 
 def lopsided(directions: list[Directions], backwards: list[Note]) -> list[Note]:

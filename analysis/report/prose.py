@@ -6,6 +6,7 @@ from importlib.metadata import version
 from analysis.core.words import counted, joined
 from analysis.debiasing import findings as on_preferences
 from analysis.effects import findings as on_effects
+from analysis.effects.caveats import NO_ESTIMATE
 from analysis.report import study
 from analysis.report.results import Results
 
@@ -34,8 +35,11 @@ def effect_sentences(results: Results) -> list[str]:
 def findings(results: Results) -> dict[str, str]:
     """Three questions, each with its answer."""
     nothing = "Neither sides nor any other cue were recorded, so this cannot be told."
+    sway = effect_sentences(results)[:1] or [nothing]
+    if results.effects.effects["estimate"].isna().all():
+        sway += [note for note in results.effects.notes if note.code in NO_ESTIMATE][:1]
     answers = {
-        "Did the display sway the choices?": next(iter(effect_sentences(results)), nothing),
+        "Did the display sway the choices?": " ".join(sway),
         "What is preferred?": " ".join(ranking_sentences(results)),
     }
     if results.stability.distances.empty:

@@ -139,10 +139,11 @@ def _asked(responses: pd.DataFrame) -> list[str]:
 
 
 def _summary(answers: pd.Series) -> str:
-    counts = answers.value_counts().loc[lambda counts: counts > 0]
     if pd.api.types.is_numeric_dtype(answers) and not pd.api.types.is_bool_dtype(answers):
         low, median, high = answers.quantile([0.25, 0.5, 0.75])
         return f"Median {median:g}; the middle half from {low:g} to {high:g}"
+    # An export joins the several answers that one person may choose with a bar.
+    counts = answers.astype(str).str.split("|").explode().value_counts()
     if len(counts) > min(MOST_ANSWERS, len(answers) / 2):
         return counted(len(counts), "different answer")
     return ", ".join(f"{answer} {count / len(answers):.0%}" for answer, count in counts.items())

@@ -145,7 +145,7 @@ def with_cue(name, shifts, seed, people=200, items=6, absent=1 / 3, both=False, 
 
 
 def winner_stays(seed, people=60, questions=20, items=8):
-    """Each question sets the last winner, on the left, against a new item. Position does nothing."""
+    """The last winner stays on the left and meets a new item. Position does nothing."""
     rng = np.random.default_rng(seed)
     taste, person = rng.normal(0, 1.5, (people, items)), np.arange(people)
     champion, rounds = rng.integers(items, size=people), []

@@ -27,7 +27,7 @@ def phones():
 def three_judges():
     rng = np.random.default_rng(0)
     judge = np.arange(3000) // 1000
-    chose_left = rng.random(3000) < 0.5 + np.array([0.36, -0.09, 0.05])[judge] / 2
+    chose_left = np.arange(3000) % 1000 / 1000 < 0.5 + np.array([0.36, -0.09, 0.05])[judge] / 2
     return table(*pairs(6, 3000, rng), chose_left, judge=np.array(["a", "b", "c"])[judge])
 
 

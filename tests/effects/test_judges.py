@@ -50,7 +50,9 @@ def test_a_strong_taste_in_a_fixed_arm_is_no_side_habit():
 
 
 def test_one_who_always_ties_or_always_goes_against_the_others_is_flagged():
-    responses = analysis.simulate(analysis.Crowd(spread=0.1), arms={"random": 20})
+    responses = analysis.simulate(
+        analysis.Crowd(items=np.arange(10), spread=0.1), arms={"random": 20}
+    )
     person = responses["participant"].cat.codes
     other = responses["left"].where(responses["left"] != responses["chosen"], responses["right"])
     responses["chosen"] = responses["chosen"].mask(person == 0, other).mask(person == 1)

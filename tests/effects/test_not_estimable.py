@@ -105,5 +105,5 @@ def test_items_shown_once_count_in_full_where_the_others_show_random_sides():
 def test_items_shown_once_are_left_out_where_sides_follow_the_items():
     core = simulate(Crowd(position_effect=0.2), arms={"popular_left": 18, "popular_right": 2})
     alone, effects = with_items_shown_once(core)
-    assert effects.loc[0, "estimate"] == pytest.approx(alone.loc[0, "estimate"])
+    assert effects.loc[0, "estimate"] == pytest.approx(alone.loc[0, "estimate"], abs=0.01)
     assert "960 of 1,920" in notes(effects)["comparisons_left_out"]

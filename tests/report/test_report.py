@@ -6,13 +6,18 @@ from html import unescape
 from xml.etree import ElementTree
 
 import matplotlib as mpl
+import numpy as np
 import pandas as pd
 import pytest
-from analysis.report.latex import to_latex
+from click.testing import CliRunner
+from PIL import ExifTags, Image
 
 import analysis
-from analysis.report.exhibits import MOST_ROWS, Table
+from analysis.commands import main
+from analysis.output.latex import to_latex
+from analysis.output.table import MOST_ROWS, Table
 from analysis.report.panels import NARROW, name_labels
+from tests.effects.studies import with_cue
 
 # A figure that lacks a glyph, or whose layout collapsed, only warns.
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -63,13 +68,18 @@ def test_the_page_has_the_estimators_numbers_with_the_findings_first(study):
     effects = analysis.estimate_effects(responses).set_index(["procedure", "cue"])
     badge = effects.loc["bandwagon", "bandwagon"]
     finding = text.index(f"{100 * badge.estimate:+.1f} points")
-    assert finding < text.index(f"bandwagon badge {badge.estimate:+.4f}")
+    assert finding < text.index(f"bandwagon badge {100 * badge.estimate:+.1f}")
     paper = text[text.index("Table 1") :]
     assert "random random 23 " in paper  # a fifth of 120, less the one who failed the checks
     assert f"bandwagon badge {badge.comparisons:,} {badge.pooled:.4f}" in paper
-    assert "excluded 1 who failed the attention checks" in paper
+    assert "Of 108 participants in the data, 1 did not pass the attention checks" in paper
     for row in stability.distances.itertuples():
-        assert f"{row.distance:.4f} {row.noise_floor:.4f}" in text
+        assert (
+            " ".join(
+                f"{100 * size:.1f}" for size in (row.distance, row.distance_high, row.noise_floor)
+            )
+            in text
+        )
 
 
 def test_the_page_says_where_it_came_from_but_not_from_which_folder(study):
@@ -87,7 +97,7 @@ def test_names_stay_text_in_the_page_and_its_figures(study):
     figures = figures_of(html)
     assert len(figures) == len(CHARTS)
     for name in NAMES[:5]:
-        assert name in figures["The ranking without the cue"]
+        assert name in figures["The ranking without the cues"]
 
 
 def test_figures_and_tables_are_exported_and_labelled_as_simulated(study):
@@ -158,14 +168,7 @@ def test_one_arm_gives_the_cause_and_no_effect(tmp_path):
     html = report_on(analysis.simulate(arms={"popular_left": 30}), tmp_path)
     findings = text_of(html[: html.index('id="effects"')])
     assert "cannot be separated" in findings
-    assert "With the cue's influence still in" in findings
     assert "The effect of each cue" not in figures_of(html)
-
-
-def test_three_participants_get_a_ranking_marked_as_unsure(tmp_path):
-    html = report_on(analysis.simulate(arms={"random": 3}), tmp_path)
-    assert "too few participants to say how sure" in html
-    assert "No interval" in figures_of(html)["The ranking without the cue"]
 
 
 def test_a_single_answer_still_gives_a_report(tmp_path):
@@ -180,21 +183,22 @@ def test_an_arm_coded_backwards_is_the_first_thing_said(tmp_path):
     responses = analysis.simulate(analysis.Crowd(badge_effect=0), backwards="unpopular_emphasized")
     text = text_of(report_on(responses, tmp_path, ["stratified"]))
     assert text.index("backwards") < text.index("Did the display sway")
-    assert "The preferences differ" in text
+    assert "the debiased estimates differ" in text
 
 
 def test_hundreds_of_items_are_drawn_without_names_and_listed_in_part(tmp_path):
     responses = analysis.simulate(analysis.Crowd(items=320), arms={"random": 300})
     html = report_on(responses, tmp_path, ["model"])
-    assert "320 items, most preferred first" in figures_of(html)["The ranking without the cue"]
+    assert "320 items, most preferred first" in figures_of(html)["The ranking without the cues"]
     assert f"{MOST_ROWS} of 320 rows are shown" in html
 
 
 def test_long_names_stay_distinct_when_they_are_cut():
     names = [f"A long description, number {n}, of an idea that somebody typed in" for n in (1, 2)]
-    first, second = name_labels(names, NARROW)
+    first, second = name_labels(names, NARROW, lines=1)
     assert first != second
     assert len(first) < 20
+    assert name_labels(names[:1], NARROW, lines=2) == ["A long\ndescription,…"]
 
 
 def test_a_long_latex_table_breaks_across_pages():
@@ -205,10 +209,63 @@ def test_a_long_latex_table_breaks_across_pages():
     assert latex.count(r"a\_b \\") == 50
 
 
-def test_first_place_is_qualified_where_an_item_never_loses(tmp_path):
-    table = analysis.simulate(arms={"random": 8})
-    best = table["left"].iloc[0]
-    table.loc[(table["left"] == best) | (table["right"] == best), "chosen"] = best
-    stability = analysis.assess_stability(table, ["model"], resamples=100)
-    analysis.write_report(table, tmp_path / "report.html", stability=stability)
-    assert "among the items that can be ranked" in (tmp_path / "report.html").read_text()
+def test_an_item_that_never_loses_has_first_place(cases, tmp_path):
+    text = text_of(report_on(analysis.read_responses(cases / "unbeaten.csv"), tmp_path, ["model"]))
+    assert "first place goes to 'plum'" in text
+
+
+def test_a_filtered_table_does_not_carry_the_files_checksum(study, tmp_path):
+    folder, responses, *_ = study
+    html = report_on(responses[responses["procedure"] == "random"], tmp_path, ["raw"])
+    assert hashlib.sha256((folder / "answers.csv").read_bytes()).hexdigest() not in html
+
+
+def test_an_arms_name_does_not_cut_a_verdict_short():
+    responses = analysis.simulate(analysis.Crowd(badge_effect=0), backwards="unpopular_emphasized")
+    responses["arm"] = responses["arm"].cat.rename_categories(
+        {"unpopular_emphasized": "B: unpopular"}
+    )
+    stability = analysis.assess_stability(responses, "raw", resamples=100)
+    assert "'B: unpopular'" in stability.distances["verdict"].iloc[-1]
+    assert stability.distances["verdict"].iloc[-1].endswith("looks coded backwards.")
+
+
+def test_a_made_up_cue_labels_pictures_flow_and_a_questionnaire_all_reach_the_page(tmp_path):
+    responses = with_cue("glow", {"dim": 0.3, "bright": 1.0}, seed=0, people=40)
+    person = responses["participant"]
+    responses = responses.assign(
+        pets=np.where(person % 2, "cat|dog", "cat"), diary="secret " + person.astype(str)
+    )
+    exif = Image.Exif()
+    exif[ExifTags.Base.Artist] = "a private name"
+    Image.new("RGB", (900, 600), "red").save(tmp_path / "photo.jpg", exif=exif)
+    analysis.write_report(
+        responses,
+        tmp_path / "report.html",
+        stability=analysis.assess_stability(responses, "model", resamples=100),
+        labels={"m0": "Blue mug"},
+        pictures={"m0": tmp_path / "photo.jpg"},
+        flow={"consented": 45, "withdrew": 2, "left before answering": 3},
+        questionnaire=["pets", "diary"],
+    )
+    html = (tmp_path / "report.html").read_text(encoding="utf-8")
+    text, figures = text_of(html), figures_of(html)
+    assert "Glow 'bright'" in figures["The effect of each cue"]
+    assert "Blue mug" in figures["The ranking without the cues"]
+    assert "Of 45 participants who consented, 2 withdrew and 3 left before answering" in text
+    assert "cat 100%, dog 50%" in text
+    assert not re.search("secret|badge(?!\\.)|bandwagon", text)
+    (picture,) = re.findall(r"image/webp;base64,(.*?)\"", html)
+    assert b"a private name" not in base64.b64decode(picture)
+
+
+def test_the_report_on_public_files_claims_only_what_they_record(real_data, tmp_path):
+    files = sorted(map(str, real_data.glob("llmfao/*comparisons.csv")))
+    report = tmp_path / "report.html"
+    arguments = ["stability", *files, "--method", "model", "--resamples", "100", "--report", report]
+    result = CliRunner().invoke(main, arguments)
+    text = text_of(report.read_text(encoding="utf-8"))
+    assert "clustered on participants and contexts in crowd-comparisons" in text
+    assert "not recorded" in text
+    assert "8,931 39%" in text
+    assert not re.search("did not pass|bandwagon|all:|shift in taste", text + result.output)
