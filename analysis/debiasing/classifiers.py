@@ -121,7 +121,9 @@ def naive_bayes(data: Mirrored, per_group: bool) -> Fit:
             np.bincount(cell, sample.weight * share, cells) + 1 / levels
             for share in (sample.y, 1 - sample.y)
         )
-        return _less_mirror(summing(cell, cells, (1 / wins + 1 / losses)[cell]).T).T
+        # At a count of zero the logarithm is far steeper than its rise to a count of one.
+        slope = np.minimum(1 / np.array([wins, losses]), np.log1p(levels)).sum(axis=0)
+        return _less_mirror(summing(cell, cells, slope[cell]).T).T
 
     offset = sample.group * items * per_group
     slopes = [log_ratio_slope(offset + codes, sets * items, items) for codes, *_ in features]

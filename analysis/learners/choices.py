@@ -23,6 +23,9 @@ from analysis.learners.tidying import fill_numbers, find_column, tidy_text, usel
 from analysis.reading.comparisons import read_comparisons
 from analysis.reading.grid import keyword
 
+# With fewer rows than this to a value, an attribute may match the answers by chance.
+_FEWEST_PER_VALUE = 5
+
 
 def choice_design(
     responses: pd.DataFrame, item: str, sensitive: str | Sequence[str] | None = None
@@ -125,7 +128,7 @@ def _choices(
     if answers := {"chosen", "chosen_side", "tie", "participant"} & set(sensitive):
         raise InputError(f"{listed(answers)} cannot be sensitive. Name an attribute of the people.")
     attributes = [name for name in _attributes(table) if name not in {*shown, *ignored, *sensitive}]
-    attributes = _about_people(table[attributes], rows["person"], notes)
+    attributes = _about_people(table[attributes], rows, notes)
     features = [*shown, *["context"] * ("context" in table), *attributes, *sensitive]
     X = pd.DataFrame(
         {
@@ -166,6 +169,7 @@ def _offering(comparisons: Comparisons, item: int) -> tuple[pd.DataFrame, pd.Dat
             "item": comparisons.items[item],
             "other": pd.Categorical.from_codes(other, comparisons.items),
             "chosen": (left_won == (side > 0)).astype(int),
+            "on_left": side > 0,
             "weight": weight,
             "person": person,
         }
@@ -194,14 +198,28 @@ def _attributes(table: pd.DataFrame) -> list[str]:
     return [name for name in table if name not in ours]
 
 
-def _about_people(attributes: pd.DataFrame, person: pd.Series, notes: list[Note]) -> list[str]:
+def _about_people(attributes: pd.DataFrame, rows: pd.DataFrame, notes: list[Note]) -> list[str]:
     """The attributes that stay the same for each person. Any other may record the answer itself."""
+    decided = rows[rows["weight"] == 1]
+    left_won = decided["chosen"] == decided["on_left"]
+
+    def is_the_answer(values: pd.Series) -> bool:
+        """Where each person gave one answer, nothing varies, and only this finds a copy of it."""
+        return 1 < values.nunique() < len(decided) / _FEWEST_PER_VALUE and any(
+            outcome.groupby(values).nunique().max() == 1
+            for outcome in (decided["chosen"], left_won)
+        )
+
+    one_each = decided["person"].is_unique
     varying = [
-        name for name, values in attributes.items() if values.groupby(person).nunique().max() > 1
+        name
+        for name, values in attributes.items()
+        if values.groupby(rows["person"]).nunique().max() > 1
+        or (one_each and is_the_answer(values))
     ]
     if varying:
         text = (
-            f"Left out {listed(varying)}: what changes between one person's answers may give the "
+            f"Left out {listed(varying)}: what changes from answer to answer may give the "
             "answer away. To learn from a number that differs between the options, use --covariate."
         )
         notes.append(Note("varying_attribute", text, columns=varying))

@@ -1,5 +1,6 @@
 """A sweep's answer in plain sentences: the gap, what closes it, and what that costs."""
 
+import math
 from typing import Any
 
 from analysis.core.cues import Term
@@ -76,7 +77,11 @@ def _in_the_labels(problem: Problem, summary: dict[str, Any]) -> str:
     else:
         share = f"the share with {problem.target} = {summary['positive']}"
     span = f"is {top} and {bottom}" if len(rates) == 2 else f"runs from {bottom} to {top}"
-    return f"By {_sensitive(problem)}, {share} {span}: a gap of {abs(summary['gap_before']):.3f}."
+    gap, low, high = (summary[f"gap_before{end}"] for end in ("", "_low", "_high"))
+    if gap < 0:
+        gap, low, high = -gap, -high, -low
+    interval = "" if math.isnan(low) else f" (95% interval {low:z.3f} to {high:z.3f})"
+    return f"By {_sensitive(problem)}, {share} {span}: a gap of {gap:.3f}{interval}."
 
 
 def _of_method(row: Row) -> str:
@@ -91,7 +96,7 @@ def _of_method(row: Row) -> str:
 
 def _price(baseline: Row, fairest: Row) -> list[str]:
     before, after = baseline["equalized_odds"], fairest["equalized_odds"]
-    if not before >= 0:
+    if math.isnan(before):
         return []
     change = f"{'rises' if after > before else 'falls'} from {before:.3f} to {after:.3f}"
     if f"{before:.3f}" == f"{after:.3f}":

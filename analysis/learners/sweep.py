@@ -67,6 +67,7 @@ class Sweep:
             # For comparisons it is the cued side, so that the gap is the cue's pooled effect.
             favoured = rates.idxmax() if problem.procedure is None else rates.index[1]
         with threadpool_limits(1):  # the matrices are small, and more threads only slow them
+            before = outcome_intervals(labels, cases.units, favoured, None, seed)["cv_score"]
             rows = [
                 candidate.identity | self._measures(scores[problem.row_of] > 0, favoured, seed)
                 for candidate, scores in zip(self.candidates, self.log_odds, strict=True)
@@ -80,7 +81,7 @@ class Sweep:
             "positive": problem.classes[1],
             "rates": rates.to_dict(),
             "favoured": favoured,
-            "gap_before": labels.cv_score(favoured),
+            **_with_ends("gap_before", before),
             "gaps_before": self._gaps(cases.y),
             "guessing_accuracy": float(labels.joint.sum(axis=(1, 2)).max()),
             "headline": [row["label"] for row in headline_rows(rows) if row],
@@ -102,7 +103,7 @@ class Sweep:
         outcomes = Outcomes(cases.y, decisions, cases.groups, cases.weight)
         measures: dict[str, Any] = outcomes.measures(favoured)
         for name, ends in outcome_intervals(outcomes, cases.units, favoured, None, seed).items():
-            measures |= dict(zip((name, f"{name}_low", f"{name}_high"), ends, strict=True))
+            measures |= _with_ends(name, ends)
         groups = outcomes.group_rates().to_dict("index")
         return measures | {"groups": groups, "gaps": self._gaps(decisions)}
 
@@ -113,6 +114,10 @@ class Sweep:
             name: cv_score(decisions, groups, sample_weight=cases.weight)
             for name, groups in cases.uncrossed.items()
         }
+
+
+def _with_ends(name: str, ends: tuple[float, float, float]) -> dict[str, float]:
+    return dict(zip((name, f"{name}_low", f"{name}_high"), ends, strict=True))
 
 
 def _candidates(problem: Problem, plan: Plan, notes: list[Note]) -> Iterator[Candidate]:

@@ -129,6 +129,13 @@ def test_unanswered_and_lone_groups_are_left_out_and_free_text_is_not_a_feature(
     assert codes == {"rows_without_value", "group_of_one", "column_left_out"}
 
 
+def test_a_copy_of_the_answer_is_no_feature_even_where_nobody_is_named():
+    responses = survey(link=0, people=30).drop(columns="participant")
+    copies = {"liked": responses["chosen"], "key": responses["chosen"] == responses["left"]}
+    design = choice_design(responses.assign(**copies), "tuna")
+    assert list(design.X) == ["rival", "cue_position", "age", "region"]
+
+
 def test_a_column_about_the_question_can_be_sensitive():
     responses = survey(link=0, people=30)
     responses["input_device"] = np.where(responses.index % 3, "mouse", "touch")
