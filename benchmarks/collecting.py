@@ -1,6 +1,5 @@
 """Collecting and exporting answers on each database, side by side with oTree."""
 
-import json
 import os
 import re
 import subprocess
@@ -19,6 +18,7 @@ from benchmarks.load import Load, Ours, drive, fetch, first_load_bytes
 from benchmarks.otree_peer import Live, Paged, otree_server, prepare_places
 from tests.webapp.servers import Postgres, Server, new_sqlite
 from webapp.bots.crowd import Bots
+from webapp.design.loading import load_study
 from webapp.storage.database import open_database
 from webapp.storage.schema import answers, participants, tokens, trials
 
@@ -68,9 +68,8 @@ def first_load(database_url: str, peer: Peer) -> Iterator[Result]:
     with Server(database_url) as server:
         link = f"{server.url}/s/sushi/"
         page = first_load_bytes(link) / 1000
-        config = re.search(r'id="config">(.*?)</script>', fetch(link)[1].decode())[1]
-        items = json.loads(config)["items"].values()
-        pictures = sum(fetch(server.url + item["picture"])[0] for item in items) / 1000
+        names = load_study("sushi").picture_names.values()
+        pictures = sum(fetch(f"{link}pictures/{name}")[0] for name in names) / 1000
     theirs = peer.first_load / 1000
     yield Result("First load without pictures", page, "kB", "oTree", theirs, "≤ 40", page <= 40)
     yield Result("The ten pictures", pictures, "kB", target="≤ 100", met=pictures <= 100)

@@ -9,12 +9,13 @@ import pytest
 import tomli_w
 from click.testing import CliRunner
 
+from analysis import InputError
 from tests.webapp.servers import Postgres, Server
 from webapp.app import create_app
 from webapp.collecting.export import export_csv
 from webapp.collecting.registry import register
 from webapp.commands import main
-from webapp.design.loading import load_studies
+from webapp.design.loading import load_studies, load_study
 from webapp.hosting import Site
 from webapp.storage.database import open_database
 
@@ -78,6 +79,30 @@ def write_study(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture
+def write_design(write_study):
+    """Write a study of format 2 with one arm, which places its cues as `placed` says."""
+
+    def write(placed=None, **changes):
+        arms = [{"procedure": "main", "name": "main", "cues": placed or {}}]
+        plain = {"format": 2, "emphasis": None, "debrief": "Thank you.", "arms": arms}
+        return write_study(**plain | changes)
+
+    return write
+
+
+@pytest.fixture
+def mistakes():
+    """What is wrong with a study file, by key."""
+
+    def mistakes(path):
+        with pytest.raises(InputError) as raised:
+            load_study(path)
+        return dict(line.strip().split(": ", 1) for line in str(raised.value).splitlines()[1:])
+
+    return mistakes
 
 
 @pytest.fixture

@@ -164,3 +164,14 @@ def test_the_database_itself_refuses_to_break_the_rules(app, join, database):
             connection.execute(statement)
     with database.writing() as connection:
         assert connection.execute(insert(answers).values(trial=2, **row)).rowcount
+
+
+def test_a_tie_is_refused_unless_the_study_offers_one(app, join):
+    assert join(app).send(1, "tie").json["error"] == "malformed"
+
+
+def test_the_layout_is_exported_once_a_screen_has_changed_it(app, join, exported):
+    join(app).call("answers", one(layout="side_by_side"))
+    assert "layout" not in exported("fruit")[0]
+    join(app).call("answers", one(layout="stacked"))
+    assert [row["layout"] for row in exported("fruit")] == ["side_by_side", "stacked"]

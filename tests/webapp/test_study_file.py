@@ -12,13 +12,7 @@ from webapp.design.study import Arm, Gold, GoldOption, Item, Study
 from webapp.design.survey import Option, SurveyQuestion
 
 
-def mistakes(path):
-    with pytest.raises(InputError) as raised:
-        load_study(path)
-    return dict(line.strip().split(": ", 1) for line in str(raised.value).splitlines()[1:])
-
-
-def test_every_mistake_is_reported_at_once_by_key(write_study, tmp_path, webapp):
+def test_every_mistake_is_reported_at_once_by_key(write_study, mistakes, tmp_path, webapp):
     (tmp_path / "Pear.svg").write_text("<svg/>")
     (tmp_path / "plum.png").write_text("not a picture")
     path = write_study(
@@ -64,7 +58,7 @@ def test_every_mistake_is_reported_at_once_by_key(write_study, tmp_path, webapp)
     assert webapp("check", path).exit_code == 2
 
 
-def test_a_design_passes_exactly_when_its_effects_can_be_estimated(write_study):
+def test_a_design_passes_exactly_when_its_effects_can_be_estimated(write_study, mistakes):
     """The reference is the rank of the design matrix that the displays of one pair give."""
     items = [{"id": name, "label": name} for name in "ab"]
     signs = {"random": [1, -1], "none": [0], "popular": [1], "unpopular": [-1]}
@@ -122,7 +116,7 @@ def test_a_design_passes_exactly_when_its_effects_can_be_estimated(write_study):
         ({"recruiter": {"completed": {"redirect": "https://a.example/{id}"}}}, "recruiter", "{id}"),
     ],
 )
-def test_a_mistake_names_its_remedy(write_study, changes, key, words):
+def test_a_mistake_names_its_remedy(write_study, mistakes, changes, key, words):
     assert words in mistakes(write_study(**changes))[key]
 
 

@@ -40,7 +40,9 @@ def register(database: Database, hosted: HostedStudy) -> list[str]:
                     notes.append(
                         f"The design of {study.name} changed; its {count} {what} were removed."
                     )
-        connection.execute(update(studies).where(studies.c.name == study.name).values(row))
+        this = update(studies).where(studies.c.name == study.name).values(row)
+        if (state := connection.scalar(this.returning(studies.c.state))) != "open":
+            notes.append(f"{study.name} is in the state {state!r}. `webapp open` admits workers.")
     return notes
 
 

@@ -11,6 +11,8 @@ import analysis
 from webapp.commands.options import seed_option
 
 PAPER_PARTICIPANTS = 536
+# One of `analysis simulate`'s crowds. This one shows where the paper's stratification fails.
+CROWD = "follow"
 
 
 @click.command(context_settings={"show_default": True})
@@ -27,6 +29,8 @@ def demo(participants: int, output: Path, seed: int) -> None:
     """Run the sushi study on a simulated crowd. Leaves an export and a report."""
     from webapp.bots.crowd import Bots
     from webapp.collecting.export import write_export
+    from webapp.collecting.reporting import write_study_report
+    from webapp.design.loading import SUSHI
     from webapp.storage.database import open_database
 
     output.mkdir(parents=True, exist_ok=True)
@@ -34,12 +38,11 @@ def demo(participants: int, output: Path, seed: int) -> None:
         database_url = f"sqlite:///{Path(folder) / 'demo.sqlite'}"
         with _server(database_url) as link:
             click.echo(f"{participants} simulated participants are answering at {link}", err=True)
-            Bots(link, participants, answers_per_request=10, patience=60, seed=seed).run()
+            Bots(link, participants, answers_per_request=10, patience=60, seed=seed, kind=CROWD).run()
         with closing(open_database(database_url)) as database:
             table, codebook = write_export(database, None, output / "responses.csv")
-    click.echo("Writing the report.", err=True)
-    report = output / "report.html"
-    analysis.write_report(analysis.read_responses(table), report)
+            click.echo("Writing the report.", err=True)
+            write_study_report(database, None, report := output / "report.html", SUSHI.parent)
     click.echo(f"Responses: {table}\nCodebook:  {codebook}\nReport:    {report}")
 
 

@@ -146,7 +146,7 @@ class _Loader:
         mistakes = self.result.mistakes
         try:
             for count, entry in enumerate(
-                _folders(source) if source.is_dir() else self._rows(source)
+                self._folders(source) if source.is_dir() else self._rows(source)
             ):
                 if count == MAX_STIMULI:
                     raise ValueError(f"There are over {MAX_STIMULI:,}. Split the study.")
@@ -232,7 +232,9 @@ class _Loader:
         if not path.exists():
             raise ValueError(f"{path} does not exist. Name a table or a folder.")
         table = analysis.read_table(path)
-        self.result.notes += table.attrs["notes"]
+        for note in table.attrs["notes"]:
+            not_utf_8 = f"{path.name} is not UTF-8. If the preview looks garbled, save it as UTF-8."
+            self.result.notes.append(not_utf_8 if "--encoding" in note else note)
         headings = {"_".join(str(name).casefold().split()): name for name in table.columns}
         if "item" not in headings or headings.keys().isdisjoint({"content", "file"}):
             raise ValueError(
@@ -260,19 +262,25 @@ class _Loader:
                 path.parent / prompt_file.replace("\\", "/") if prompt_file else None,
             )
 
-
-def _folders(root: Path) -> Iterator[_Entry]:
-    """A folder for each context, and in it a file for each item. Loose files are one context."""
-    for folder in [path for path in _listing(root) if path.is_dir()] or [root]:
-        context = None if folder is root else _composed(folder.name)
-        for file in _listing(folder):
-            place = file.relative_to(root.parent).as_posix()
-            if file.is_dir():
-                raise ValueError(f"{place} is a folder within a context. Move its files up.")
-            if file.stem.casefold() == "prompt":
-                yield _Entry(place, context, None, prompt_file=file)
-            else:
-                yield _Entry(place, context, _composed(file.stem), file=file)
+    def _folders(self, root: Path) -> Iterator[_Entry]:
+        """A folder for each context, and in it a file for each item. Or only files."""
+        paths = _listing(root)
+        folders = [path for path in paths if path.is_dir()]
+        if folders and (loose := [path.name for path in paths if not path.is_dir()]):
+            self.result.notes.append(
+                f"{len(loose)} files in {root.name} are in no context's folder and are not used, "
+                f"such as {loose[0]}."
+            )
+        for folder in folders or [root]:
+            context = _composed(folder.name) if folders else None
+            for file in _listing(folder):
+                place = file.relative_to(root.parent).as_posix()
+                if file.is_dir():
+                    raise ValueError(f"{place} is a folder within a context. Move its files up.")
+                if file.stem.casefold() == "prompt":
+                    yield _Entry(place, context, None, prompt_file=file)
+                else:
+                    yield _Entry(place, context, _composed(file.stem), file=file)
 
 
 def _listing(folder: Path) -> list[Path]:
