@@ -77,7 +77,11 @@ class Gateway:
 
     def _run(self, environ: WSGIEnvironment) -> Reply:
         head: list[Any] = []
-        chunks = ClosingIterator(self._application(environ, lambda *given: head.extend(given)))
+
+        def start_response(*given: Any) -> Any:
+            head.extend(given)
+
+        chunks = ClosingIterator(self._application(environ, start_response))
         status, headers = int(head[0][:3]), head[1]
         if environ["REQUEST_METHOD"] == "GET" and all(n != "Content-Length" for n, _ in headers):
             return Reply(status, headers, next(chunks, b""), chunks)

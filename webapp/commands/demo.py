@@ -38,7 +38,9 @@ def demo(participants: int, output: Path, seed: int) -> None:
         database_url = f"sqlite:///{Path(folder) / 'demo.sqlite'}"
         with _server(database_url) as link:
             click.echo(f"{participants} simulated participants are answering at {link}", err=True)
-            Bots(link, participants, answers_per_request=10, patience=60, seed=seed, kind=CROWD).run()
+            Bots(
+                link, participants, answers_per_request=10, patience=60, seed=seed, kind=CROWD
+            ).run()
         with closing(open_database(database_url)) as database:
             table, codebook = write_export(database, None, output / "responses.csv")
             click.echo("Writing the report.", err=True)
