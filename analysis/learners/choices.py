@@ -25,6 +25,7 @@ from analysis.reading.grid import keyword
 
 # With fewer rows than this to a value, an attribute may match the answers by chance.
 _FEWEST_PER_VALUE = 5
+_BETWEEN_OPTIONS = "|"  # as the export joins the options that someone ticked
 
 
 def choice_design(
@@ -137,7 +138,10 @@ def _choices(
             if name not in ignored
         }
     )
-    one_each = X.loc[~rows["person"].duplicated(), attributes]
+    for name in attributes:
+        if (ticked := _ticked_options(X[name])) is not None:
+            X = X.drop(columns=name).join(ticked.add_prefix(f"{name}="))
+    one_each = X.loc[~rows["person"].duplicated(), X.columns.intersection(attributes)]
     X = X.drop(columns=list(useless_columns(one_each, notes)))
     kept = complete_rows(X[sensitive], notes)
     if not kept.any():
@@ -224,6 +228,20 @@ def _about_people(attributes: pd.DataFrame, rows: pd.DataFrame, notes: list[Note
         )
         notes.append(Note("varying_attribute", text, columns=varying))
     return [name for name in attributes if name not in varying]
+
+
+def _ticked_options(answers: pd.Series) -> pd.DataFrame | None:
+    """A column for each option, if these answers are lists such as "price|photos"."""
+    if not isinstance(answers.dtype, pd.CategoricalDtype):
+        return None
+    lists = answers.cat.categories.to_series()
+    if lists.str.split(_BETWEEN_OPTIONS).explode().nunique() >= len(lists):
+        return None
+    return (
+        lists.str.get_dummies(_BETWEEN_OPTIONS)
+        .reindex(answers, fill_value=0)
+        .set_axis(answers.index)
+    )
 
 
 def _tidy(table: pd.DataFrame, name: str, is_role: bool, notes: list[Note]) -> pd.Series:

@@ -48,6 +48,8 @@ def findings(problems: list[Problem], summaries: list[dict[str, Any]]) -> list[s
         sentences.append(_of_method(baseline))
     if baseline and baseline["cv_score_low"] <= 0 <= baseline["cv_score_high"]:
         sentences[-1] += " That may be chance, so no gap to close was found."
+        if summary["gap_before_low"] <= 0 <= summary["gap_before_high"]:
+            fairest = None  # there is nothing to pay for
     if fairest:
         sentences.append(_of_method(fairest))
         if gaps := fairest["gaps"]:

@@ -136,6 +136,21 @@ def test_a_copy_of_the_answer_is_no_feature_even_where_nobody_is_named():
     assert list(design.X) == ["rival", "cue_position", "age", "region"]
 
 
+def test_each_ticked_option_is_a_feature():
+    responses = survey(link=0, people=5)
+    ticked = np.array(["price", "photos", "price|photos", None, "price"])[responses["participant"]]
+    design = choice_design(responses.assign(looks_at=ticked), "tuna")
+    options = design.X[["looks_at=price", "looks_at=photos"]].groupby(design.groups).max()
+    assert options.to_numpy().tolist() == [[1, 0], [0, 1], [1, 1], [0, 0], [1, 0]]
+
+
+def test_with_no_gap_the_answer_recommends_no_method():
+    north = survey(link=0, people=40).assign(region="north")
+    south = north.assign(region="south", participant=north["participant"] + 40)
+    result, _ = learn(pd.concat([north, south]), *ROLES)
+    assert "pr eta=30" not in " ".join(result["findings"])
+
+
 def test_a_column_about_the_question_can_be_sensitive():
     responses = survey(link=0, people=30)
     responses["input_device"] = np.where(responses.index % 3, "mouse", "touch")
