@@ -2,10 +2,11 @@ from pathlib import Path
 
 import click
 
+from analysis.output.files import protect_inputs
 from analysis.output.terminal import print_json, print_notes
 from analysis.simulation import CROWDS
 
-OUTPUT = click.Path(dir_okay=False, path_type=Path)
+OUTPUT = click.Path(dir_okay=False, allow_dash=True, path_type=Path)
 
 
 def _parse_arms(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dict[str, int]:
@@ -14,6 +15,8 @@ def _parse_arms(_: click.Context, __: click.Parameter, values: tuple[str, ...]) 
         name, _equals, size = value.partition("=")
         if not size.isdecimal():
             raise click.BadParameter(f"{value!r} is not NAME=PEOPLE, such as popular_left=103.")
+        if name in arms:
+            raise click.BadParameter(f"{name} is given twice. Give it once.")
         arms[name] = int(size)
     return arms
 
@@ -22,7 +25,7 @@ def _parse_arms(_: click.Context, __: click.Parameter, values: tuple[str, ...]) 
     context_settings={"show_default": True},
     epilog="\b\nCrowds:\n" + "\n".join(f"  {name:<10} {text}" for name, text in CROWDS.items()),
 )
-@click.option("-o", "--output", type=OUTPUT, required=True, help="The CSV file to write.")
+@click.option("-o", "--output", type=OUTPUT, required=True, help="The CSV file, or - to print.")
 @click.option("--crowd", type=click.Choice(list(CROWDS)), default="shift", help="See below.")
 @click.option("--items", type=click.IntRange(2, 10_000), default=10, help="Number of items.")
 @click.option("--questions", type=click.IntRange(1), default=48, help="Comparisons a person.")
@@ -64,6 +67,8 @@ def simulate(
     as_json: bool,
 ) -> None:
     """Write a simulated response table whose truth is known."""
+    protect_inputs([], output, truth, Path("-") if as_json else None)
+
     import pandas as pd
 
     from analysis.core.spreadsheet import write_table
@@ -83,7 +88,8 @@ def simulate(
     )
     write_table(responses, output)
     people = responses["participant"].nunique()
-    notes = [f"Wrote {len(responses):,} simulated answers by {people:,} participants to {output}."]
+    place = "standard output" if str(output) == "-" else output
+    notes = [f"Wrote {len(responses):,} simulated answers by {people:,} participants to {place}."]
     names = studies.item_names(items)
     matrix = population.preferences() if truth or as_json else None
     if truth:

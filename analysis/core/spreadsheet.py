@@ -82,7 +82,7 @@ def write_table(frame: pd.DataFrame, path: str | Path) -> None:
 
 
 def _opened(path: str | Path) -> AbstractContextManager[BinaryIO]:
-    if path == "-":
+    if str(path) == "-":
         return nullcontext(sys.stdout.buffer)
     if Path(path).suffix.lower() == ".gz":
         # Without a time in it, the same table has the same checksum.

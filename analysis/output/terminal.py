@@ -25,6 +25,19 @@ class Commands(click.Group):
             if command := getattr(import_module(f"{package}.{module.name}"), module.name, None):
                 self.add_command(command)
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        _refuse_repeated_options(ctx, args)
+        return super().parse_args(ctx, args)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command:
+            inner = click.Context(command, ctx, name, **command.context_settings)
+            _refuse_repeated_options(inner, rest)
+        return name, command, rest
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -36,6 +49,17 @@ class Commands(click.Group):
             raise Refusal(
                 f"{error.filename}: {error.strerror}. Check the path and its permissions."
             ) from error
+
+
+def _refuse_repeated_options(ctx: click.Context, args: list[str]) -> None:
+    """click would keep the last value and drop the others without a word."""
+    if ctx.resilient_parsing:
+        return
+    _, _, given = ctx.command.make_parser(ctx).parse_args(list(args))
+    for option in given:
+        takes_one = isinstance(option, click.Option) and not (option.multiple or option.is_flag)
+        if takes_one and given.count(option) > 1:
+            raise Refusal(f"{max(option.opts, key=len)} takes one value. Give it only once.")
 
 
 def print_json(result: Mapping[str, Any]) -> None:
