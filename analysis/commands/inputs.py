@@ -19,7 +19,9 @@ def _roles(ctx: click.Context, param: click.Parameter, pairs: tuple[str, ...]) -
         role, equals, name = pair.partition("=")
         if not equals:
             raise click.BadParameter(f"write {pair!r} as ROLE=NAME, such as left=home.team.")
-        columns[role.strip().lower().replace("-", "_")] = name.strip()
+        if (role := role.strip().lower().replace("-", "_")) in columns:
+            raise click.BadParameter(f"{role} is given twice. Give it once.")
+        columns[role] = name.strip()
     return columns
 
 
@@ -64,15 +66,23 @@ _LAYOUT_OPTIONS = {
         metavar="ROLE=NAME",
         multiple=True,
         callback=_roles,
-        help="Which column holds what, in a layout that is not recognised. Roles: left, right, "
-        "chosen, participant or any other column of the response table; for counts, left_wins, "
-        "right_wins, ties or count. Repeat for each role.",
+        help="Which column holds what, if it is not recognised. Roles: left, right, chosen, "
+        "participant, context or any other column of the response table; winner and loser; "
+        "chosen_swapped; left_wins, right_wins, ties and count; left_score and right_score. "
+        "NAME may be A+B, or empty to turn the role off. Repeat for each role.",
     ),
     "winner_words": click.option(
         "--winner-words",
-        metavar="LEFT,RIGHT[,TIE]",
+        metavar="LEFT,RIGHT[,TIE[,NONE]]",
         callback=_words,
-        help="The file's own words for the side that won, such as 1,2,0.",
+        help="The file's own words for the side that won, a tie and no answer, such as "
+        "'1|2,4|5,3,skip'.",
+    ),
+    "sides": click.option(
+        "--sides/--no-sides",
+        default=None,
+        help="Whether the two item columns are positions on a screen. They are taken to be, "
+        "unless one of them always wins.",
     ),
     "cues": click.option(
         "--cue",

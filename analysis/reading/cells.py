@@ -3,7 +3,8 @@
 import json
 import re
 import warnings
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -25,35 +26,30 @@ _FALSE = {"false", "f", "no", "n", "0", "falsch", "faux", "falso", "いいえ"}
 
 def spell(value: Any) -> str:
     """A typed cell as text. Spreadsheets and pandas turn the id 7 into 7.0, so that is undone."""
-    if isinstance(value, str):
-        return value
+    if isinstance(value, str):  # JSON can hold half a character, which nothing else can.
+        return value if value.isascii() else value.encode(errors="replace").decode()
     if isinstance(value, bool | np.bool_):
         return "true" if value else "false"
     if isinstance(value, float | np.floating):
         return "" if np.isnan(value) else str(int(value) if value.is_integer() else value)
     if isinstance(value, list | tuple | dict | np.ndarray):
-        return json.dumps(
-            value.tolist() if isinstance(value, np.ndarray) else value,
-            default=str,
-            ensure_ascii=False,
-        )
+        return spell(json.dumps(value, default=_plain, ensure_ascii=False))
     if isinstance(value, bytes):
         return value.decode(errors="replace")
     return "" if pd.isna(value) else str(value)
 
 
+def _plain(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)
+
+
 def as_written(column: pd.Series) -> pd.Categorical:
     """The column as categories of text, with nothing trimmed."""
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        cells = column.array
-    else:
+    if not isinstance(cells := column.array, pd.Categorical):
         if column.dtype == object and pd.api.types.infer_dtype(column) != "string":
             column = column.map(spell)
-        codes, values = pd.factorize(column)
-        cells = pd.Categorical.from_codes(codes, values, validate=False)
-    if cells.categories.dtype == "str":
-        return cells
-    return rename(cells, pd.Index(map(spell, cells.categories), dtype="str"))
+        cells = pd.Categorical.from_codes(*pd.factorize(column), validate=False)
+    return cells if cells.categories.dtype == "str" else rename(cells, map(spell, cells.categories))
 
 
 def as_text(column: pd.Series, escaped: bool = False) -> pd.Categorical:
@@ -65,8 +61,13 @@ def as_text(column: pd.Series, escaped: bool = False) -> pd.Categorical:
     return rename(cells, names.where(names != ""))
 
 
-def rename(cells: pd.Categorical, names: pd.Index) -> pd.Categorical:
+def text_of(table: Table, name: str) -> pd.Categorical:
+    return as_text(table.cells[name], table.escaped)
+
+
+def rename(cells: pd.Categorical, new: Iterable[str | None]) -> pd.Categorical:
     """Give each category a new name. Names may coincide, or be missing."""
+    names = pd.Index(new, dtype="str")
     if names.dtype == cells.categories.dtype and names.equals(cells.categories):
         return cells
     codes, distinct = pd.factorize(names)
@@ -74,23 +75,41 @@ def rename(cells: pd.Categorical, names: pd.Index) -> pd.Categorical:
     return pd.Categorical.from_codes(recoded, distinct, validate=False)
 
 
+def from_codes(codes: np.ndarray, names: Sequence[str] | pd.Index) -> pd.Categorical:
+    return pd.Categorical.from_codes(codes, pd.Index(names, dtype="str"), validate=False)
+
+
+def share_categories(columns: Sequence[pd.Categorical]) -> list[pd.Categorical]:
+    first, *others = (column.categories for column in columns)
+    if all(map(first.equals, others)):
+        return list(columns)
+    shared = first.append(others).unique().sort_values()
+    return [column.set_categories(shared) for column in columns]
+
+
 def per_row(cells: pd.Categorical, per_category: Any, missing: Any) -> np.ndarray:
     """Spread one value per category over the rows."""
     values = np.asarray(per_category)
     dtype = values.dtype if len(values) else np.asarray(missing).dtype
-    return np.append(values.astype(dtype), np.asarray(missing, dtype))[cells.codes]
+    values = np.append(values.astype(dtype), np.asarray(missing, dtype))
+    return values.take(cells.codes)
 
 
-def rows_where(cells: pd.Categorical, test: Callable[[str], bool]) -> np.ndarray:
-    """Flag the rows whose text passes a test; a missing cell is tested as empty text."""
-    passed = np.array([test(text) for text in cells.categories.tolist()], dtype=bool)
-    if not passed.any() and not test(""):
-        return np.zeros(len(cells), dtype=bool)
-    return per_row(cells, passed, test(""))
+def per_text(
+    cells: pd.Categorical, meaning: Callable[[str], int], dtype: Any = np.int8
+) -> np.ndarray:
+    """What each row's text means. A missing cell is given as empty text."""
+    return per_row(
+        cells, np.array(list(map(meaning, cells.categories.tolist())), dtype), meaning("")
+    )
 
 
 def rows_saying(cells: pd.Categorical, words: Collection[str]) -> np.ndarray:
-    return rows_where(cells, lambda text: keyword(text) in words)
+    return per_text(cells, lambda text: keyword(text) in words, bool)
+
+
+def is_missing(cells: pd.Categorical) -> np.ndarray:
+    return per_row(cells, cells.categories.str.lower().isin(MISSING_WORDS), True)
 
 
 def first_value(cells: Any, rows: np.ndarray) -> str:
@@ -104,46 +123,39 @@ def truth_of(text: str) -> bool | None:
 
 
 def as_truth(table: Table, name: str) -> pd.arrays.BooleanArray:
-    column = table.cells[name]
-    if pd.api.types.is_bool_dtype(column) and not isinstance(column.dtype, pd.CategoricalDtype):
+    if (column := table.cells[name]).dtype.kind == "b":
         return pd.array(column, dtype="boolean")
+    codes = {False: 0, True: 1, None: 2}
     cells = as_text(column)
-    meanings = [
-        -1 if text.casefold() in MISSING_WORDS else {True: 1, False: 0, None: -2}[truth_of(text)]
-        for text in cells.categories
-    ]
-    meaning = per_row(cells, np.array(meanings, np.int8), -1)
-    if (unknown := meaning == -2).any():
+    meaning = per_text(cells, lambda t: -1 if t.casefold() in MISSING_WORDS else codes[truth_of(t)])
+    if (unknown := meaning == 2).any():
+        value = first_value(cells, unknown)
         raise table.error(
-            unknown,
-            f"{name} is {first_value(cells, unknown)}. Write true or false (or 1 or 0, yes or no).",
+            unknown, f"{name} is {value}. Write true or false (or 1 or 0, yes or no)."
         )
     return pd.arrays.BooleanArray(meaning == 1, meaning == -1)
 
 
 def as_times(table: Table, name: str) -> pd.api.extensions.ExtensionArray:
     """Times in UTC. No estimate needs them, so those that cannot be read are only counted."""
-    column = table.cells[name]
-    if pd.api.types.is_datetime64_any_dtype(column):
+    if (column := table.cells[name]).dtype.kind == "M":
         return pd.to_datetime(column, utc=True).array
     if column.dtype == "str":
-        try:
+        with suppress(pa.ArrowInvalid):
             return pa.array(column).cast(pa.timestamp("us", "UTC")).to_pandas().array
-        except pa.ArrowInvalid:
-            pass
     cells = as_text(column)
     times = _parse_times(cells.categories).array.take(cells.codes, allow_fill=True)
     table.note(
-        times.isna() & ~rows_where(cells, lambda text: text.casefold() in MISSING_WORDS),
+        times.isna() & ~is_missing(cells),
         "unread_times",
         f"left {name} empty in {{rows}}, where it is not a time or does not tell the day from the "
-        "month. No estimate depends on it; write times as 2025-01-31 14:30:00 to keep them.",
+        "month. No estimate depends on it.",
     )
     return times
 
 
 def _parse_times(texts: pd.Index) -> pd.DatetimeIndex:
-    def parse(texts: pd.Index, spelling: str) -> pd.DatetimeIndex:
+    def parse(spelling: str) -> pd.DatetimeIndex:
         return pd.to_datetime(texts, format=spelling, utc=True, errors="coerce").as_unit("us")
 
     if texts.str.fullmatch(r"\d{5,13}([.,]\d+)?").all():
@@ -153,9 +165,8 @@ def _parse_times(texts: pd.Index) -> pd.DatetimeIndex:
             [numbers < 1e5, numbers < 1e11], [(numbers - 25569) * 86400, numbers], numbers / 1000
         )
         return pd.to_datetime(np.round(seconds * 1000).astype(np.int64), unit="ms", utc=True)
-    texts = texts.str.replace(r"\s*UTC$", "", regex=True).str.replace("[年月]", "-", regex=True)
-    texts = texts.str.replace("日", "")
-    readings = [parse(texts, "ISO8601")]
+    texts = texts.str.replace(r"\s*UTC$|日", "", regex=True).str.replace("[年月]", "-", regex=True)
+    readings = [parse("ISO8601")]
     if readings[0].hasnans:
         with warnings.catch_warnings(action="ignore"):
             spellings = {
@@ -163,9 +174,7 @@ def _parse_times(texts: pd.Index) -> pd.DatetimeIndex:
                 for text in texts[:: max(1, len(texts) // 10)]
                 for day_first in (False, True)
             }
-        readings += [parse(texts, spelling) for spelling in sorted(filter(None, spellings))]
+        readings += map(parse, sorted(filter(None, spellings)))
     fewest = min(reading.isna().sum() for reading in readings)
     best, *rivals = (reading for reading in readings if reading.isna().sum() == fewest)
-    for rival in rivals:
-        best = best.where(best == rival)
-    return best
+    return best.where(np.all([best == rival for rival in (best, *rivals)], axis=0))

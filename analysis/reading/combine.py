@@ -1,5 +1,6 @@
-"""Several files as one response table."""
+"""The translated files as one response table."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import PurePath
 from typing import Any
@@ -9,103 +10,126 @@ import pandas as pd
 
 from analysis.core.columns import paired_columns, paired_names
 from analysis.core.notes import Note
-from analysis.reading.cells import as_text, rename
+from analysis.reading.cells import as_text, from_codes, rename, share_categories
 from analysis.reading.grid import Table, check_rows, count
-from analysis.reading.items import ITEM_COLUMNS, check_item_count, share_categories
+from analysis.reading.items import check_item_count
+from analysis.reading.layouts import OWN_NAMES
+from analysis.reading.sides import EITHER, EMPTY, LEFT, RIGHT, TIE
 from analysis.reading.translate import DEFAULTS
 
-_WHEN_ABSENT = DEFAULTS | {"kind": "comparison", "passed_attention": True}
+_WHEN_ABSENT = DEFAULTS | {
+    "kind": "comparison",
+    "passed_attention": True,
+    "count": 1,
+    "emphasized": EMPTY,
+}
 
 
 def name_procedures(tables: Sequence[Table], per_file: bool) -> None:
     """Name a file's procedure after the file, if asked to or if only other files name theirs."""
-    unnamed = ["procedure" not in table.cells for table in tables]
-    if all(unnamed) and not per_file:
-        if len(tables) > 1:
-            tables[-1].notes.append(
-                Note(
-                    "files_pooled",
-                    f"The {len(tables)} files are pooled as one procedure; --procedure-per-file "
-                    "keeps them apart.",
-                )
-            )
+    if not per_file and not any("procedure" in table.cells for table in tables):
+        text = (
+            f"Pooled {len(tables)} files as one procedure; --procedure-per-file keeps them apart."
+        )
+        tables[-1].notes.append(Note("files_pooled", text))
         return
-    labels = file_labels([table.name for table in tables])
-    for table, label, lacks_one in zip(tables, labels, unnamed, strict=True):
-        if lacks_one or (per_file and table.cells["procedure"].nunique() == 1):
+    for table, label in zip(tables, file_labels([table.name for table in tables]), strict=True):
+        cells = table.cells["procedure"].array if "procedure" in table.cells else None
+        if cells is None or (per_file and len(cells.unique()) == 1):
             table.cells["procedure"] = _constant(label, len(table.cells))
-            table.tell("file_procedure", f"its rows are the procedure {label!r}.")
         elif per_file:
-            cells = table.cells["procedure"].array
             table.cells["procedure"] = rename(cells, f"{label}/" + cells.categories)
+
+
+def warn_of_pooled_cues(tables: Sequence[Table]) -> None:
+    """A badge in one file may say something quite different from a badge in another."""
+    files = defaultdict(list)
+    for table in tables:
+        cells = table.cells
+        shown = {"bandwagon": cells["emphasized"] <= RIGHT} if "emphasized" in cells else {}
+        for name in paired_names("cue", cells):
+            shown[name] = cells[list(paired_columns("cue", name))].notna().any(axis="columns")
+        for cue, rows in shown.items():
+            for procedure in cells.get("procedure", pd.Series("", cells.index))[rows].unique():
+                files[cue, procedure].append(table.name)
+    for (cue, _), names in files.items():
+        if len(names) > 1:
+            text = (
+                f"The cue {cue} of {' and '.join(names)} is pooled into one effect. If it was not "
+                "the same thing in each file, give --procedure-per-file or --by file."
+            )
+            tables[-1].notes.append(Note("cues_pooled", text, "warning", cue=cue, files=names))
 
 
 def separate_participants(tables: Sequence[Table]) -> None:
     """Worker 7 in one file need not be worker 7 in another."""
-    labels = file_labels([table.name for table in tables])
-    with_ids = [
-        (table, label)
-        for table, label in zip(tables, labels, strict=True)
-        if "participant" in table.cells
+    labelled = zip(tables, file_labels([table.name for table in tables]), strict=True)
+    named = [
+        (t, label, t.cells["participant"].array)
+        for t, label in labelled
+        if "participant" in t.cells
     ]
-    ids = pd.Index([], dtype="str").append(
-        [table.cells["participant"].array.categories for table, _ in with_ids]
-    )
-    if ids.is_unique:
-        return
-    for table, label in with_ids:
-        cells = table.cells["participant"].array
-        table.cells["participant"] = rename(cells, f"{label}/" + cells.categories)
-    tables[-1].notes.append(
-        Note(
-            "shared_ids",
+    ids = pd.Index([], dtype="str").append([people.categories for *_, people in named])
+    if not ids.is_unique:
+        for table, label, people in named:
+            table.cells["participant"] = rename(people, f"{label}/" + people.categories)
+        text = (
             f"Took {count(ids[ids.duplicated()].nunique(), 'participant id')} found in more than "
-            "one file as different people. If they are the same people, give --same-participants.",
+            "one file as different people. If they are the same people, give --same-participants."
         )
-    )
+        tables[-1].notes.append(Note("shared_ids", text))
 
 
 def concatenate(tables: Sequence[Table]) -> pd.DataFrame:
-    """One table, in which the columns that name items share their categories."""
+    """One table, in which each pointer to a side has become the item on that side."""
     check_rows("The input", sum(len(table.cells) for table in tables))
-    if len(tables) == 1:
-        return tables[0].cells.reset_index(drop=True)
-    labels = file_labels([table.name for table in tables])
-    frames = [
-        table.cells.rename(columns={"file": "file_other"}).assign(
-            file=_constant(label, len(table.cells))
+    columns = {name: column.array for name, column in tables[0].cells.items()}
+    if len(tables) > 1:
+        frames = [
+            table.cells.rename(columns={"file": "file_other"}).assign(
+                file=_constant(label, len(table.cells))
+            )
+            for table, label in zip(tables, file_labels([t.name for t in tables]), strict=True)
+        ]
+        columns = {name: _stack(frames, name) for name in {n: 0 for frame in frames for n in frame}}
+        for pair in (
+            ("left", "right"),
+            *(paired_columns("cue", n) for n in paired_names("cue", columns)),
+        ):
+            if isinstance(columns[pair[0]], pd.Categorical):
+                columns.update(zip(pair, share_categories([columns[n] for n in pair]), strict=True))
+        check_item_count("The input", columns["left"].categories)
+    left, right, chosen = columns["left"], columns["right"], np.asarray(columns["chosen"])
+    for role in {"chosen", "emphasized"} & set(columns):
+        side = np.asarray(columns[role])
+        codes = (left.codes + 1) * ((side == LEFT) | (side == EITHER)) + (right.codes + 1) * (
+            side == RIGHT
         )
-        for table, label in zip(tables, labels, strict=True)
-    ]
-    columns = {name: _stack(frames, name) for frame in frames for name in frame}
-    cues = [paired_columns("cue", name) for name in paired_names("cue", columns)]
-    for group in (ITEM_COLUMNS, *cues):
-        names = [name for name in group if name in columns]
-        if isinstance(columns[names[0]], pd.Categorical):
-            columns.update(zip(names, share_categories([columns[n] for n in names]), strict=True))
-    check_item_count("The input", columns["left"].categories)
-    return pd.DataFrame(columns, copy=False)
+        columns[role] = pd.Categorical.from_codes(codes - 1, dtype=left.dtype, validate=False)
+    if (chosen == TIE).any():
+        columns["tie"] = chosen == TIE
+    if (same := (left.codes == right.codes) & (left.codes >= 0)).any():
+        columns["chosen_side"] = from_codes(
+            np.where(same & (chosen <= RIGHT), chosen, -1), ["left", "right"]
+        )
+    return pd.DataFrame({n: columns[n] for n in OWN_NAMES if n in columns} | columns, copy=False)
 
 
 def _stack(frames: Sequence[pd.DataFrame], name: str) -> Any:
     """One column of all the files. It is text if any file has text there."""
-    default = _WHEN_ABSENT.get(name)
-    dtype = next(frame[name].dtype for frame in frames if name in frame)
+    default, dtype = _WHEN_ABSENT.get(name), next(f[name].dtype for f in frames if name in f)
     if isinstance(dtype, pd.CategoricalDtype):
         dtype = "str"
     elif default is None:
         dtype = {"b": "boolean", "i": "Int64", "u": "Int64"}.get(dtype.kind, dtype)
-    parts = [
-        frame[name] if name in frame else pd.Series(default, frame.index, dtype) for frame in frames
-    ]
+    parts = [f[name] if name in f else pd.Series(default, range(len(f)), dtype) for f in frames]
     if any(isinstance(part.dtype, pd.CategoricalDtype) for part in parts):
         return pd.api.types.union_categoricals(list(map(as_text, parts)), ignore_order=True)
     return pd.concat(parts, ignore_index=True).array
 
 
-def _constant(text: object, size: int) -> pd.Categorical:
-    categories = pd.Index([] if text is None else [text], dtype="str")
-    return pd.Categorical.from_codes(np.full(size, len(categories) - 1, np.int8), categories)
+def _constant(text: str, size: int) -> pd.Categorical:
+    return from_codes(np.zeros(size, np.int8), [text])
 
 
 def file_labels(names: Sequence[str]) -> list[str]:

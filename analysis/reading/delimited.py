@@ -1,9 +1,9 @@
-"""CSV and TSV. Arrow parses files with one row a line; the csv module takes irregular ones."""
+"""CSV and TSV, which Arrow parses. It is lenient about quotes, so they are checked first."""
 
-import codecs
 import csv
-from collections import Counter
-from collections.abc import Iterator
+import io
+import re
+from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 
 import numpy as np
@@ -12,165 +12,201 @@ import pyarrow as pa
 import pyarrow.csv
 
 from analysis.core.errors import InputError
-from analysis.core.notes import Note
 from analysis.reading.cells import as_text
 from analysis.reading.grid import (
     ROWS_SEARCHED_FOR_HEADER,
     Header,
     Table,
     check_rows,
+    check_width,
     filled,
-    table_from_rows,
 )
-from analysis.reading.sources import Source
+from analysis.reading.sources import MAX_LINE_BYTES, Source
 
-DELIMITERS = "\t;,|"
-BLOCK_BYTES = 16 << 20
-MAX_CELL_CHARACTERS = 16 << 20
+_QUOTED = re.compile(r'(?<![^\s,;|])"[^"]*+(?:""[^"]*+)*+"?')
+_PADDING = r"(?<![^ \r\n]) +| +(?![^\r\n])"
+_HINT = re.compile(r"\Asep=.(?=[\r\n])", re.IGNORECASE)
 
 
 def read_delimited(source: Source, header: Header) -> Table:
     """Read a UTF-8 source."""
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
-    delimiter, head = _find_delimiter(source, header)
-    above, names = header.find(head)
-    table = _read_regular(source, delimiter, header, above, names) if header.present else None
-    if table is None:
-        rows = islice(_rows(source, delimiter, strict=True), above, None)
-        table = table_from_rows(source.name, rows, header, above, names)
-    table.delimiter = delimiter
-    if header.present and source.may_be_cut_off() and names[-1] in table.cells:
+    csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_LINE_BYTES))
+    start = next(source.blocks(), ((), ""))[1]
+    outline = _QUOTED.sub('"x"', start[: 1 << 17])
+    delimiter = _delimiter(outline, " " if header.present else ",")
+    if delimiter == " " or f'{delimiter} "' in outline or _HINT.match(start):
+        # Arrow would take spaces that pad a cell for text or for cells, and sep= for a row.
+        padding = _PADDING if delimiter == " " else f'(?<=[{delimiter}]) +(?=")'
+        start = _HINT.sub("", "".join(text for _, text in source.blocks()))
+        start = re.sub(f"({_QUOTED.pattern})|{padding}", r"\1", start)
+        source = Source(source.name, start.encode())
+    lines, last_line = 0, ""
+    for numbers, text in source.blocks():
+        lines, last_line = numbers[-1], text[text.rfind("\n", 0, -1) + 1 :]
+        check_rows(source.name, 0 if '"' in start else lines)
+
+    reader = csv.reader(io.StringIO(start, newline=""), delimiter=delimiter, skipinitialspace=True)
+    head = [(row, reader.line_num) for row in islice(reader, ROWS_SEARCHED_FOR_HEADER)]
+    rows = [row for row, _ in head]
+    if delimiter in " \t" and header.present and _labels_its_rows(rows):
+        rows[0].insert(0, "")
+    above, names = header.find(source.name, rows)
+    positions = header.positions(source.name, names)
+    skipped = head[above - 1][1] if above else 0
+    try:
+        cells, ragged = _parse(source, delimiter, skipped, len(names), positions)
+    except pa.ArrowInvalid as error:
+        _check_quotes(source, delimiter)
+        if len(head) > above:
+            raise source.too_long() from error
+        cells, ragged = pd.DataFrame(columns=positions, dtype="str"), {}
+    if above + len(cells) + len(ragged) != lines or last_line.count('"') % 2:
+        _check_quotes(source, delimiter)
+    cells.index += above + 1
+    table = Table(source.name, cells, names, escaped=True, delimiter=delimiter)
+    if ragged:
+        _add_ragged_rows(table, {n - skipped + above: row for n, row in ragged.items()}, header)
+    table.cells.columns = pd.Index([names[position] for position in table.cells])
+    cut_off = not (last_line.endswith(("\n", "\r")) or source.compressed)
+    if cut_off and header.present and len(names) - 1 in positions and len(table.cells) > 1:
         _check_last_cell(table)
     return table
 
 
-def _rows(source: Source, delimiter: str, *, strict: bool) -> Iterator[list[str]]:
-    number = 0
-    with source.lines() as lines:
-        try:
-            for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict):
-                number += 1
-                # Excel's hint at the separator is no row of the table, with or without a header.
-                hint = number == 1 and delimiter.join(row)[:-1].lower() == "sep="
-                yield [] if hint else row
-        except csv.Error as error:
-            if strict:
-                raise InputError(
-                    f"{source.name}, row {number + 1}: a quotation mark is not closed where its "
-                    f"cell ends ({error}). If the file is truncated, copy it again; otherwise "
-                    "close the quotation, and double any quotation mark inside it."
-                ) from error
+def _delimiter(text: str, otherwise: str) -> str:
+    sample = "\n".join(text.splitlines()[:ROWS_SEARCHED_FOR_HEADER])
+    seen = [mark for mark in "\t;,|" if mark in sample] or [otherwise]
+    if len(seen) == 1:
+        return seen[0]
+    from clevercsv import Sniffer  # Loading it takes 0.2 s, which most files can be spared.
+
+    return getattr(Sniffer().sniff(sample, seen), "delimiter", "") or max(seen, key=sample.count)
 
 
-def _find_delimiter(source: Source, header: Header) -> tuple[str, list[list[str]]]:
-    heads = {
-        delimiter: list(islice(_rows(source, delimiter, strict=False), ROWS_SEARCHED_FOR_HEADER))
-        for delimiter in DELIMITERS
-    }
-    heads = {delimiter: head for delimiter, head in heads.items() if any(map(filled, head))}
-    if not heads:
-        raise InputError(f"{source.name} is empty, or begins with no table. Check the file.")
-
-    def evidence(delimiter: str) -> tuple[bool, int, bool]:
-        widths = [len(row) for row in heads[delimiter] if filled(row)]
-        usual = Counter(widths[len(widths) // 2 :]).most_common(1)[0][0]
-        if max(widths) > 1 and header.recognised(heads[delimiter]) is not None:
-            return True, 0, False
-        return (False, widths.count(usual), False) if usual > 1 else (False, 0, delimiter == ",")
-
-    best = max(heads, key=evidence)
-    return best, heads[best]
+def _labels_its_rows(rows: list[list[str]]) -> bool:
+    """R's write.table begins each row with a label that has no heading."""
+    width = len(rows[0]) if len(rows) > 1 else 0
+    return width > 2 and all(len(row) == width + 1 and row[-1] for row in rows[1:])
 
 
-def _read_regular(
-    source: Source, delimiter: str, header: Header, above: int, names: list[str]
-) -> Table | None:
-    """None unless every line is one whole row. Arrow would let a stray quote swallow rows."""
-    positions = [str(position) for position in header.positions(source.name, names)]
-    types = dict.fromkeys(positions, pa.large_string())
-    pieces: dict[str, list[pd.Series]] = {position: [] for position in positions}
-    rows = 0
-    with source.open() as file:
-        if file.read(3) != codecs.BOM_UTF8:
-            file.seek(0)
-        skipped = [file.readline() for _ in range(above)]
-        if any(line.count(b'"') % 2 or b"\r" in line.rstrip(b"\r\n") for line in skipped):
-            return None
-        while block := file.read(BLOCK_BYTES) + file.readline():
-            last_line = block[block.rfind(b"\n", 0, -1) + 1 :]
-            if last_line.count(b'"') % 2 or (b'"' in block and f'{delimiter} "'.encode() in block):
-                return None
-            try:
-                parsed = _parse(block, delimiter, len(names), types)
-            except pa.ArrowInvalid:
-                return None
-            line_breaks = np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n"))
-            if len(parsed) != line_breaks + (not block.endswith(b"\n")):
-                return None
-            if not rows and len(block) >= BLOCK_BYTES:
-                parsed = _encode_repetitive(parsed)
-                types = dict(zip(positions, parsed.schema.types, strict=True))
-            for position in positions:
-                pieces[position].append(parsed[position].to_pandas())
-            rows += len(parsed)
-            check_rows(source.name, rows)
-    if not rows or not positions:
-        return None
-    cells = pd.DataFrame({n: _join(pieces.pop(n)) for n in positions}, copy=False)
-    cells.columns = pd.Index([names[int(position)] for position in positions])
-    cells.index += above + 1
-    return Table(source.name, cells, escaped=True)
+def _parse(
+    source: Source, delimiter: str, skipped: int, width: int, positions: list[int]
+) -> tuple[pd.DataFrame, dict[int, list[str]]]:
+    """The rows of the header's width, and each other row under its number."""
+    ragged = {}
 
+    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+        ragged[row.number] = next(
+            csv.reader([row.text], delimiter=delimiter, skipinitialspace=True)
+        )
+        return "skip"
 
-def _join(pieces: list[pd.Series]) -> pd.api.extensions.ExtensionArray:
-    if isinstance(pieces[0].dtype, pd.CategoricalDtype):
-        return pd.api.types.union_categoricals(pieces)
-    return pd.concat(pieces, ignore_index=True).array
-
-
-def _parse(block: bytes, delimiter: str, width: int, types: dict[str, pa.DataType]) -> pa.Table:
-    return pyarrow.csv.read_csv(
-        pa.BufferReader(block),
-        pyarrow.csv.ReadOptions(column_names=[str(n) for n in range(width)], block_size=4 << 20),
-        pyarrow.csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False),
-        pyarrow.csv.ConvertOptions(column_types=types, include_columns=list(types)),
+    content = source.content
+    stored = pa.py_buffer(content) if isinstance(content, bytes) else content
+    types = {str(position): pa.large_string() for position in positions}
+    reader = pyarrow.csv.open_csv(
+        pa.input_stream(stored, "gzip" if source.compressed else None),
+        pyarrow.csv.ReadOptions(
+            use_threads=False,
+            block_size=MAX_LINE_BYTES,
+            skip_rows=skipped,
+            column_names=list(map(str, range(width))),
+        ),
+        pyarrow.csv.ParseOptions(
+            delimiter=delimiter,
+            newlines_in_values=True,
+            ignore_empty_lines=False,
+            invalid_row_handler=set_aside,
+        ),
+        pyarrow.csv.ConvertOptions(
+            check_utf8=False,
+            column_types=types,
+            include_columns=list(types),
+            null_values=[""],
+            strings_can_be_null=True,
+        ),
     )
+    blocks, rows, repetitive = [], 0, list[bool]()
+    with ThreadPoolExecutor(1) as pool:
+        for block in reader:
+            check_rows(source.name, (rows := rows + len(block)) + len(ragged))
+            # Each distinct id is kept once. Columns such as times, where little repeats, are not.
+            repetitive = repetitive or [len(cells[:9000].unique()) < 3000 for cells in block]
+            blocks.append(pool.submit(_encode, block, repetitive))
+    pieces = list(zip(*(block.result() for block in blocks), strict=True)) or [()] * len(positions)
+    blocks.clear()
+    return pd.DataFrame({n: _join(pieces.pop(0)) for n in positions}, copy=False), ragged
 
 
-def _encode_repetitive(block: pa.Table) -> pa.Table:
-    """Keep each distinct id once. Columns such as times, where little repeats, stay plain."""
-    encoded = (column.dictionary_encode() for column in block.columns)
-    columns = [
-        coded if len(coded.chunks[-1].dictionary) * 3 < len(plain) else plain
-        for plain, coded in zip(block.columns, encoded, strict=True)
-    ]
-    return pa.table(columns, names=block.column_names)
+def _encode(block: pa.RecordBatch, repetitive: list[bool]) -> list[pa.Array]:
+    columns = zip(block.columns, repetitive, strict=True)
+    return [cells.dictionary_encode() if coded else cells for cells, coded in columns]
+
+
+def _join(pieces: tuple[pa.Array, ...]) -> pd.Series:
+    return pa.chunked_array(pieces, None if pieces else pa.string()).to_pandas()
+
+
+def _add_ragged_rows(table: Table, rows: dict[int, list[str]], header: Header) -> None:
+    """Put rows with more or fewer cells than the header back in their places."""
+    names, first = table.headings, table.cells.index.start
+    extra = pd.DataFrame(rows.values(), list(rows), dtype="str")
+    if header.present:
+        for number, row in rows.items():
+            check_width(table.name, number, row, len(names))
+        extra = extra.reindex(columns=table.cells.columns).astype("str")
+    else:
+        names += [str(position + 1) for position in extra.columns[len(names) :]]
+    table.cells.index = pd.RangeIndex(first, first + len(table.cells) + len(rows)).drop(extra.index)
+    table.cells = pd.concat([table.cells.astype("str"), extra]).sort_index()
+    width = max((n + 1 for n, name in enumerate(names) if name and header.present), default=0)
+    short = [number for number, row in rows.items() if len(row) < width and filled(row)]
+    if len(short) == 1 and not filled(table.cells.loc[short[0] + 1 :].fillna("").to_numpy().flat):
+        raise InputError(
+            f"{table.name}, row {short[0]}: the last line has too few cells, so the file seems to "
+            "be truncated. Copy or export it again, or delete that line."
+        )
+    message = "took the cells missing at the end of {rows} as empty."
+    table.note(table.cells.index.isin(short), "short_rows", message)
+
+
+def _check_quotes(source: Source, delimiter: str) -> None:
+    """Refuse a stray quote, which would swallow the rows up to the next one."""
+    edge = f"{delimiter}\r\n"
+    # Text outside quotes, or a quoted cell, or a quote within a cell, as in 5" disk.
+    sound = re.compile(
+        rf'(?:[^"]++|(?<![^{edge}])"[^"]*+(?:""[^"]*+)*+"(?= *(?:[{edge}]|\Z))|(?<=[^{edge}])")*+'
+    )
+    unchecked, checked = "", 0
+    for _, text in source.blocks():
+        unchecked += text
+        end = match.end() if (match := sound.match(unchecked)) else 0
+        unchecked, checked = unchecked[end:], checked + end
+        if len(unchecked) > MAX_LINE_BYTES:
+            break
+    if unchecked:
+        before = source.read(4 * checked + 4).decode("utf-8-sig", "ignore")[:checked]
+        row = len(re.findall("\r\n?|\n", _QUOTED.sub("", before))) + 1
+        raise InputError(
+            f"{source.name}, row {row}: a quotation mark is not closed where its cell ends. If "
+            "the file is truncated, copy it again; otherwise close the quotation, and double any "
+            "quotation mark inside it."
+        )
 
 
 def _check_last_cell(table: Table) -> None:
     """A file that was cut inside its last cell still has a whole number of cells."""
-    if len(table.cells) < 2:
-        return
-    last = as_text(table.cells.iloc[:, -1])
+    last, earlier = as_text(table.cells.iloc[:, -1]), table.cells.iloc[:-1]
     value = last[-1] if last.codes[-1] >= 0 else ""
-    if np.count_nonzero(last.codes == last.codes[-1]) > 1:
+    longer = last.categories[last.categories.str.startswith(value) & (last.categories != value)]
+    if longer.empty or np.count_nonzero(last.codes == last.codes[-1]) > 1:
         return
-    longer = [text for text in last.categories if text.startswith(value) and text != value]
-    earlier = table.cells.iloc[:-1]
-    if not longer or (value and any((column == value).any() for _, column in earlier.items())):
-        return
-    if not value and not filled(list(table.cells.iloc[-1])):
+    if (earlier == value).any(axis=None) if value else table.cells.iloc[-1].isna().all():
         return
     doubt = (
-        f"{table.name}, row {table.cells.index[-1]}: the file ends without a line break in "
-        f"{value!r}, which no other row has and could be the start of {longer[0]!r}."
+        f"the file ends without a line break in {value!r}, which no other row has and could be "
+        f"the start of {longer[0]!r}. If it is truncated, copy it again; if not, add a line break."
     )
-    if longer[0][0].isdigit() and value:  # most numbers are the start of another
-        table.notes.append(
-            Note("maybe_truncated", f"{doubt} Check that the file is whole.", "caveat")
-        )
-    else:
-        raise InputError(
-            f"{doubt} If the file is truncated, copy it again; if the row is right, add a line "
-            "break after it."
-        )
+    if not (value and longer[0][0].isdigit()):  # Most numbers are the start of another.
+        raise InputError(f"{table.name}, row {table.cells.index[-1]}: {doubt}")
+    table.tell("maybe_truncated", doubt, "caveat")

@@ -4,6 +4,7 @@ import codecs
 import io
 import re
 
+import pandas as pd
 import pyarrow as pa
 
 from analysis.core.errors import InputError, listed
@@ -14,57 +15,83 @@ from analysis.reading.grid import (
     Header,
     Table,
     check_rows,
+    check_width,
     filled,
-    table_from_rows,
-    to_frame,
 )
-from analysis.reading.json_records import read_json
-from analysis.reading.sources import Source, decode, find_encoding
+from analysis.reading.sources import Source
 
-_PARQUET = b"PAR1"
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON = re.compile(rb'(?:\xef\xbb\xbf)?\s*(\[)?\s*\{\s*"')
+_IN_R = "In R, load it and save the table with write.csv(table, 'answers.csv', row.names = FALSE)."
+# How each format that is not read begins, what it is, and the way to convert it.
+_NOT_READ = {
+    rb"RD[XAB][23]\n|[XAB]\n\0\0\0|A\n[23]\n\d{6}\n": ("an R data file", _IN_R),
+    rb"BZh\d1AY|\xfd7zXZ": ("bzip2 or xz, as R data files often are", f"Unpack it. {_IN_R}"),
+    rb"\$FL[23]": ("an SPSS file", "In SPSS, choose File, Export, CSV Data."),
+    rb"<stata_dta>|[\x69-\x73][\x01\x02]\x01\0": (
+        "a Stata file",
+        "In Stata, run export delimited.",
+    ),
+    rb"\0{12}\xc2\xea|HEADER RECORD\*": ("a SAS file", "In SAS, run PROC EXPORT with DBMS=CSV."),
+    rb"MATLAB \d": ("a MATLAB file", "In MATLAB, save the table as CSV with writetable."),
+    rb"\t[\0\2\4\x08][\4\6\x08\x10]\0": ("an old Excel file", "Save it from Excel as xlsx or CSV."),
+    rb"(?i)(\xef\xbb\xbf)?\s*<(\?xml|html|!doctype|table)": (
+        "a web page or XML",
+        "If it is a table, open it in a spreadsheet and save it as CSV; if not, download it again.",
+    ),
+    rb"ARROW1|\x80[\2-\5]|SQLite format": (
+        "a Feather, pickle or SQLite file",
+        "Load it with pandas, and save the table with to_csv.",
+    ),
+}
 
 
 def read_any_format(
     source: Source, header: Header, encoding: str | None, sheet: str | None
 ) -> Table:
-    signature = source.head(4)
-    if signature == _PARQUET:
+    start = source.read(64)
+    if start.startswith(b"PAR1"):
         return _read_parquet(source, header)
-    if signature in _WORKBOOKS:
+    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return _read_workbook(source, header, sheet)
-    found = encoding or find_encoding(source)
-    if found != "utf_8":
-        source = Source(source.name, decode(source, found).encode(errors="replace"))
-    if start := _JSON.match(source.head(4096)):
-        table = read_json(source, header, is_array=bool(start[1]))
+    for signature, (kind, remedy) in _NOT_READ.items():
+        if re.match(signature, start):
+            raise InputError(f"{source.name} is {kind}, which pairbias does not read. {remedy}")
+    if (found := encoding or source.encoding()) != "utf_8":
+        source = Source(source.name, b"".join(text.encode() for _, text in source.blocks(found)))
+    if 0 in (start := source.read(4096))[:64]:
+        raise InputError(
+            f"{source.name} is not text in a usual encoding. Save it as UTF-8 CSV, or name its "
+            "encoding with --encoding (utf-16-le, say)."
+        )
+    if opening := _JSON.match(start):
+        from analysis.reading.json_records import read_json
+
+        table = read_json(source, header, is_array=bool(opening[1]))
     else:
         table = read_delimited(source, header)
     if not encoding and not codecs.lookup(found).name.startswith("utf"):
-        table.tell(
-            "encoding",
-            f"decoded as {found}. If names look garbled, give --encoding (cp932 is "
-            "Shift_JIS, and cp1252 is Western).",
-        )
+        table.tell("encoding", f"decoded as {found}. If names look garbled, give --encoding.")
     return table
 
 
 def _read_parquet(source: Source, header: Header) -> Table:
     import pyarrow.parquet as pq
 
-    content = pa.py_buffer(source.read())
+    stored = source.read() if source.compressed else source.content
+    content = pa.py_buffer(stored) if isinstance(stored, bytes) else stored
     try:
         file = pq.ParquetFile(content)
         check_rows(source.name, file.metadata.num_rows)
         names = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
         wanted = [names[position] for position in header.positions(source.name, names)]
-        table = pq.ParquetFile(content, read_dictionary=file.schema.names).read(wanted)
+        flat = [field.name for field in file.schema_arrow if not pa.types.is_nested(field.type)]
+        parsed = pq.ParquetFile(content, read_dictionary=flat).read(wanted)
     except (pa.ArrowException, OSError) as error:
         raise InputError(
             f"{source.name} is a damaged or truncated Parquet file ({error}). Copy it again."
         ) from error
-    return Table(source.name, to_frame(table, 1))
+    cells = parsed.to_pandas(ignore_metadata=True, split_blocks=True, integer_object_nulls=True)
+    return Table(source.name, cells.set_axis(range(1, len(cells) + 1)), names)
 
 
 def _read_workbook(source: Source, header: Header, sheet: str | None) -> Table:
@@ -77,30 +104,30 @@ def _read_workbook(source: Source, header: Header, sheet: str | None) -> Table:
                 f"{source.name} has no sheet {sheet!r}. Its sheets: {listed(book.sheet_names)}."
             )
         sheets = {
-            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
-                skip_empty_area=False
-            )
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(False)
             for name in (book.sheet_names if sheet is None else [sheet])
         }
     except CalamineError as error:
         raise InputError(
             f"{source.name} is not a workbook that can be read ({error}). If it is a zip archive, "
-            "unpack it; otherwise save it again as xlsx or CSV, without a password."
+            "unpack it. If it is an old Excel file (xls) or has a password, save it as xlsx or CSV."
         ) from error
     heads = {
         name: [list(map(spell, row)) for row in rows[:ROWS_SEARCHED_FOR_HEADER]]
         for name, rows in sheets.items()
     }
-    used = [name for name, head in heads.items() if any(map(filled, head))]
-    if not used:
-        raise InputError(f"{source.name} is empty, or begins with no table. Check the file.")
-    candidates = [name for name in used if header.recognised(heads[name]) is not None]
-    chosen = candidates[0] if candidates else max(used, key=lambda name: len(sheets[name]))
-    above, names = header.find(heads[chosen])
-    rows = (list(map(spell, row)) for row in sheets[chosen][above:])
-    table = table_from_rows(source.name, rows, header, above, names)
+    used = [name for name, head in heads.items() if any(map(filled, head))] or list(heads)[:1]
+    known = [name for name in used if header.recognised(heads[name]) is not None]
+    chosen = known[0] if known else max(used, key=lambda name: len(sheets[name]))
+    above, names = header.find(source.name, heads[chosen])
+    check_width(
+        source.name, above + 1, heads[chosen][min(above, len(heads[chosen]) - 1)], len(names)
+    )
+    positions, rows = header.positions(source.name, names), sheets[chosen][above:]
+    columns = {n: [spell(row[n]) if n < len(row) else "" for row in rows] for n in positions}
+    cells = pd.DataFrame(columns, range(above + 1, above + 1 + len(rows)), dtype="str")
+    cells.columns = pd.Index([names[position] for position in positions])
+    table = Table(source.name, cells, names, escaped=True)
     if others := [name for name in used if name != chosen]:
-        table.tell(
-            "sheet", f"read the sheet {chosen!r} and not {listed(others)}; --sheet chooses another."
-        )
+        table.tell("sheet", f"read the sheet {chosen!r}, not {listed(others)}; see --sheet.")
     return table

@@ -1,7 +1,7 @@
-"""JSON records. Arrow parses regular JSON Lines; the json module takes the rest."""
+"""JSON records. Arrow parses lines whose keys each keep one type; the json module, the rest."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
@@ -10,84 +10,70 @@ import pyarrow.json
 
 from analysis.core.errors import InputError, listed
 from analysis.reading.cells import spell
-from analysis.reading.delimited import BLOCK_BYTES
-from analysis.reading.grid import Header, Table, batches, check_rows, to_frame
+from analysis.reading.grid import Header, Table, check_rows
 from analysis.reading.sources import Source
 
 
 def read_json(source: Source, header: Header, *, is_array: bool) -> Table:
     """Read a UTF-8 source: one object a line, or one array of objects."""
-    table = None if is_array else _read_regular(source, header)
-    return table or _read_one_by_one(source, header, is_array)
+    headings: dict[str, None] = {}
+    pieces = []
+    for block in _blocks(source, is_array):
+        # A key may be left out where its value is empty, so any block can bring a new one.
+        names = list(headings := headings | dict.fromkeys(block.columns))
+        wanted = block.filter(
+            [names[position] for position in header.positions(source.name, names)]
+        )
+        mixed = wanted.columns[wanted.dtypes == "object"]
+        pieces.append(wanted.assign(**{name: wanted[name].map(spell) for name in mixed}))
+        check_rows(source.name, block.index[-1] if len(block) else 0)
+    return Table(source.name, pd.concat(pieces), list(headings))
 
 
-def _read_regular(source: Source, header: Header) -> Table | None:
-    """None unless each line is a record, and each key keeps one type."""
-    _, first = next(_records(source, is_array=False, parse=json.loads))
+def _blocks(source: Source, is_array: bool) -> Iterator[pd.DataFrame]:
+    if is_array:
+        yield _frame(source, dict(enumerate(_decode(source, 1, source.read()), 1)))
+        return
+    for numbers, text in source.blocks():
+        if (regular := _regular(text, numbers)) is not None:
+            yield regular
+        else:
+            lines = zip(numbers, text.split("\n"), strict=False)
+            yield _frame(source, {n: _decode(source, n, line) for n, line in lines if line.strip()})
+
+
+def _regular(text: str, numbers: range) -> pd.DataFrame | None:
     # Left to itself, Arrow would take an id such as 2025-01-31 for a date, and round a long number.
     types = {str: pa.large_string(), int: pa.int64()}
-    blocks: list[pa.Table] = []
     try:
-        known = {key: types[type(value)] for key, value in first.items() if type(value) in types}
-        options = pyarrow.json.ParseOptions(explicit_schema=pa.schema(known))
-        with source.open() as file:
-            while block := file.read(BLOCK_BYTES) + file.readline():
-                parsed = pyarrow.json.read_json(pa.BufferReader(block), parse_options=options)
-                parsed.validate(full=True)
-                dated = any(map(pa.types.is_timestamp, parsed.schema.types))
-                if dated or len(parsed) != block.rstrip().count(b"\n") + 1:
-                    return None
-                blocks.append(parsed.select(header.positions(source.name, parsed.column_names)))
-                check_rows(source.name, sum(map(len, blocks)))
-        return Table(source.name, to_frame(pa.concat_tables(blocks, promote_options="default"), 1))
-    except (pa.ArrowException, UnicodeError):
+        first = json.loads(text.partition("\n")[0]).items()
+        known = pa.schema({key: types[type(value)] for key, value in first if type(value) in types})
+        options = pyarrow.json.ParseOptions(explicit_schema=known)
+        parsed = pyarrow.json.read_json(pa.BufferReader(text.encode()), parse_options=options)
+        parsed.validate(full=True)
+    except (ValueError, AttributeError, RecursionError, pa.ArrowException):
         return None
+    if len(parsed) != len(numbers) or any(map(pa.types.is_timestamp, parsed.schema.types)):
+        return None
+    return parsed.to_pandas(integer_object_nulls=True).set_axis(numbers)
 
 
-def _read_one_by_one(source: Source, header: Header, is_array: bool) -> Table:
-    # Whole numbers are kept as they are spelt, since they may be ids too long for a float.
-    parse = json.JSONDecoder(parse_int=str).decode
-    chunks, numbers = [], []
-    for batch in batches(_records(source, is_array, parse)):
-        records = [record for _, record in batch]
-        numbers += [number for number, _ in batch]
-        check_rows(source.name, len(numbers))
-        # A key may be left out where its value is empty, so any batch can bring a new one.
-        names = [*records[0], *sorted(set().union(*records) - records[0].keys())]
-        wanted = [names[position] for position in header.positions(source.name, names)]
-        chunks.append(
-            pa.table({name: _json_cells([row.get(name) for row in records]) for name in wanted})
-        )
-    cells = to_frame(pa.concat_tables(chunks, promote_options="default"), 1)
-    return Table(source.name, cells.set_axis(pd.Index(numbers)))
+def _frame(source: Source, records: dict[int, Any]) -> pd.DataFrame:
+    for number, record in records.items():
+        if not isinstance(record, dict):
+            raise InputError(
+                f"{source.name}, row {number}: {listed([record])} is not a JSON object. Give one "
+                "object for each row."
+            )
+    return pd.DataFrame(list(records.values()), list(records), dtype=object)
 
 
-def _json_cells(values: list[Any]) -> pa.Array:
+def _decode(source: Source, line: int, text: str | bytes) -> Any:
     try:
-        return pa.array(values, pa.string())
-    except (pa.ArrowException, UnicodeError):
-        return pa.array([spell(value).encode(errors="replace") for value in values], pa.string())
-
-
-def _records(
-    source: Source, is_array: bool, parse: Callable[[str], Any]
-) -> Iterator[tuple[int, dict[str, Any]]]:
-    number = 1
-    try:
-        with source.lines() as lines:
-            for number, entry in enumerate(parse(lines.read()) if is_array else lines, 1):
-                if not is_array and entry.isspace():
-                    continue
-                record = entry if is_array else parse(entry)
-                if not isinstance(record, dict):
-                    raise InputError(
-                        f"{source.name}, row {number}: {listed([record])} is not a JSON object. "
-                        "Give one object for each row."
-                    )
-                yield number, record
-    except (json.JSONDecodeError, RecursionError) as error:
-        line = getattr(error, "lineno", 1) if is_array else number
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
         raise InputError(
-            f"{source.name}, line {line}: not valid JSON ({getattr(error, 'msg', 'too deep')}). "
-            "Give one whole object on each line; if the file is truncated, copy it again."
+            f"{source.name}, line {line + getattr(error, 'lineno', 1) - 1}: not valid JSON "
+            f"({getattr(error, 'msg', error)}). Give one whole object on each line; if the file "
+            "is truncated, copy it again."
         ) from error

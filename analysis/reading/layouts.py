@@ -1,222 +1,223 @@
 """Which column plays which role, in our own table and in other tools' exports."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from difflib import get_close_matches
 
-from analysis.core.columns import CONTEXT, RESPONSE_COLUMNS
+from analysis.core.columns import ALL_COLUMNS
 from analysis.core.errors import InputError, listed
-from analysis.reading.grid import keyword
+from analysis.reading.grid import Table, keyword
 
-# Besides the response table's columns: counts per pair, and a row that stands for several.
-COUNT_ROLES = ("left_wins", "right_wins", "ties")
-ROLES = (*(column.name for column in RESPONSE_COLUMNS), CONTEXT.name, *COUNT_ROLES, "count")
+# The ways in which a file can say who won, each with the roles that it needs and may have.
+COUNTS, SCORES = ("left_wins", "right_wins", "ties"), ("left_score", "right_score")
+_OUTCOMES = (("chosen", "chosen_swapped"), COUNTS, SCORES)
+OWN_NAMES = tuple(column.name for column in ALL_COLUMNS)
+ROLES = (*OWN_NAMES, "chosen_swapped", "winner", "loser", *COUNTS, *SCORES)
 
-
-@dataclass(frozen=True)
-class Layout:
-    name: str
-    columns: Mapping[str, str]
-    optional: Mapping[str, str] = field(default_factory=dict)
-    # The words for left and right, where the tool records the side that won and not the item.
-    sides: tuple[str, ...] = ()
-
-
-OWN = Layout("a response table", {"left": "left", "right": "right", "chosen": "chosen"})
-LAYOUTS = (
-    OWN,
-    Layout(
-        "evalica or LLMFAO",
-        {"left": "left", "right": "right", "chosen": "winner"},
-        {"task": "id"},
-        sides=("left", "right"),
-    ),
-    Layout("Crowd-Kit or Toloka", {"left": "left", "right": "right", "chosen": "label"}),
-    *(
-        Layout("Toloka", {"left": "INPUT:left", "right": "INPUT:right", "chosen": f"OUTPUT:{name}"})
-        for name in ("label", "result")
-    ),
-    Layout(
-        "Chatbot Arena or MT-Bench",
-        {"left": "model_a", "right": "model_b", "chosen": "winner"},
-        {"turn": "turn", "answered_at": "tstamp"},
-        sides=("modela", "modelb"),
-    ),
-    Layout(
-        "Chatbot Arena",
-        {
-            "left": "model_a",
-            "right": "model_b",
-            "left_wins": "winner_model_a",
-            "right_wins": "winner_model_b",
-        },
-        {"ties": "winner_tie"},
-    ),
-    Layout(
-        "All Our Ideas",
-        {"left": "Left Choice ID", "right": "Right Choice ID", "chosen": "Winner ID"},
-        {
-            "participant": "Session ID",
-            # Its prompts are pairs of ideas, and not contexts.
-            "pair": "Prompt ID",
-            "valid": "Valid",
-            "answer_id": "Vote ID",
-            "chosen_text": "Winner Text",
-            "loser": "Loser ID",
-            "loser_text": "Loser Text",
-            "response_s": "Response Time (s)",
-            "answered_at": "Created at",
-        },
-    ),
-    Layout(
-        "counts per pair",
-        {"left": "left", "right": "right", "left_wins": "left_wins", "right_wins": "right_wins"},
-        {"ties": "ties"},
-    ),
-)
-
-# Any layout may have the response table's optional columns, under these names too.
 PEOPLE = (
-    "participant",
-    "worker",
-    "judge",
-    "performer",
-    "annotator",
-    "rater",
-    "respondent",
-    "voter",
+    *("participant", "worker", "judge", "performer", "annotator", "rater", "respondent", "voter"),
+    *("observer", "subject"),
 )
-_OTHER_NAMES = {
-    "participant": [
-        *(f"{person}{suffix}" for person in PEOPLE for suffix in ("", "_id")),
-        # Without _id, these two may be a prompt and its topic.
-        "user_id",
-        "subject_id",
-        "ASSIGNMENT:worker_id",
-    ],
-    "emphasized": ["emphasised"],
-    "context": ["prompt_id", "question_id", "prompt", "scene", "query"],
+# The other names of each role, best first. `status` and `golden` are crowd platforms' columns.
+_NAMES = {
+    "chosen": "winner label choice winner_id g1_winner is_a_selected result ftr chosen_side",
+    "chosen_swapped": "g2_winner",
+    "left_wins": "winner_model_a home_wins",
+    "right_wins": "winner_model_b away_wins",
+    "ties": "winner_tie draws",
+    "left_score": "home_score home_goals",
+    "right_score": "away_score away_goals",
+    "participant": " ".join(f"{person} {person}_id" for person in PEOPLE)
+    + " user_id prolific_pid judge_hash evaluation_session_id",
+    "emphasized": "emphasised",
+    "context": "prompt_id question_id prompt scene query",
+    "count": "frequency weight",
+    "answered_at": "tstamp",
+    "status": "assignment:status assignment_status",
+    "golden": "golden:result golden:label",
 }
-_OPTIONAL = [column.name for column in (*RESPONSE_COLUMNS, CONTEXT) if not column.required]
-_OUTCOMES = {"chosen", *COUNT_ROLES}
+# All Our Ideas has names of its own, and its prompts are pairs of ideas, not contexts.
+_WIKI_SURVEY = {
+    "participant": "session_id",
+    "context": "",
+    "valid": "valid",
+    "answer_id": "vote_id",
+    "chosen_text": "winner_text",
+    "loser_id": "loser_id",
+    "loser_text": "loser_text",
+    "response_s": "response_time_(s)",
+    "answered_at": "created_at",
+}
+# Two columns name the items if they differ in one of these pairs of words, around a stem.
+SIDE_MARKS = (("left", "right"), ("a", "b"), ("1", "2"), ("home", "away"))
+_RESULT_MARKS = (
+    *(("winner", "loser"), ("won", "lost"), ("chosen", "notchosen"), ("chosen", "rejected")),
+    *(("selected", "notselected"), ("preferred", "notpreferred"), ("better", "worse")),
+)
+_STEMS = "model,,name,item,choiceid,id,system,condition,candidate,team,option,stimulus,image"
+_PLATFORM = re.compile(r"^(?:(?:input|output):|assignment:(?=worker)|(?:input|answer)\.)", re.I)
+_LIKE_A_PERSON = re.compile(
+    rf"{'|'.join(PEOPLE)}|user(?!agent|prompt)|session|person|subj|reviewer|evaluator"
+    "|labell?er|assessor|grader|listener|panell?ist|taster|student|visitor|email|responseid"
+    "|^(who|name|[psu]id|ip|ipaddress|login)$"
+)
 
 
-@dataclass(frozen=True)
-class Match:
-    """A layout, and the header's own spelling of the column for each role."""
+def bare(name: str) -> str:
+    """A heading as a keyword, without the prefix that Toloka or Mechanical Turk gives it."""
+    return keyword(_PLATFORM.sub("", name))
 
-    layout: Layout
-    columns: dict[str, str]
 
-    def missing(self) -> list[str]:
-        counted = self.columns.keys() & COUNT_ROLES or "left_wins" in self.layout.columns
-        outcome = ["left_wins", "right_wins"] if counted else ["chosen"]
-        return [role for role in ("left", "right", *outcome) if role not in self.columns]
+def twins(header: Iterable[str], first: str, second: str) -> dict[str, tuple[str, str]]:
+    """The pairs of columns that differ only in a word at their start or end, by their stem."""
+    spelt, found = {bare(name): name for name in header}, {}
+    for word, name in spelt.items():
+        before, after = word.removesuffix(first), word.removeprefix(first)
+        for stem, other in ((before, before + second), (after, second + after)):
+            if stem != word and other in spelt:
+                found[stem] = name, spelt[other]
+    return found
 
-    def describe(self, named: Mapping[str, str]) -> str | None:
-        """The mapping in words, unless every column is called by its role."""
-        pairs = [
-            f"{role} = {name!r}"
-            for role, name in self.columns.items()
-            if role in ROLES and (self.layout is not OWN or keyword(name) != keyword(role))
-        ]
-        layout = "read with the columns named" if named else f"read as {self.layout.name}"
-        return f"{layout}: {', '.join(pairs)}." if pairs else None
+
+def find_roles(header: Sequence[str], named: Mapping[str, str]) -> dict[str, str]:
+    """The column of each role. Those that the user named are taken on trust."""
+    spelt = {keyword(name): name for name in header}
+    roles = {
+        role: name if name in header else spelt.get(keyword(name), name)
+        for role, name in named.items()
+        if name
+    }
+    free = {bare(name): name for name in header if name not in roles.values()}
+    if "loser" not in roles and "winner" in roles:
+        roles["chosen"] = roles.pop("winner")
+    if "loser" not in roles:
+        roles = _item_columns(header, roles) | roles
+        free = {word: name for word, name in free.items() if name not in roles.values()}
+    names = _NAMES | (_WIKI_SURVEY if bare(roles.get("left", "")) == "leftchoiceid" else {})
+
+    def take(wanted: Iterable[str]) -> None:
+        for role in wanted:
+            words = map(keyword, [role] * (role in ROLES) + names.get(role, "").split())
+            word = next((word for word in words if word in free), None)
+            if word and role not in named and role not in roles:
+                roles[role] = free.pop(word)
+
+    given = [outcome for outcome in _OUTCOMES if roles.keys() & outcome]
+    for outcome in [] if "loser" in roles else given or _OUTCOMES:
+        if not given and not {*map(keyword, [outcome[0], *names[outcome[0]].split()])} & {*free}:
+            continue
+        take(outcome)
+        break
+    outcomes = {"left", "right", *(role for outcome in _OUTCOMES for role in outcome)}
+    take(role for role in dict.fromkeys([*OWN_NAMES, *names]) if role not in outcomes)
+    return roles
+
+
+def _item_columns(header: Sequence[str], roles: Mapping[str, str]) -> dict[str, str]:
+    free = [name for name in header if name not in roles.values()]
+    exact = {bare(name): name for name in free if bare(name) in ("left", "right")}
+    if exact or roles.keys() & {"left", "right"}:
+        return dict(sorted(exact.items()))
+    sided = [twins(free, *marks) for marks in SIDE_MARKS]
+    # Won and lost beside a pair such as player1 and player2 are counts.
+    results = [
+        twins(free, *marks) for marks in _RESULT_MARKS if "won" not in marks or not any(sided)
+    ]
+    for names, kinds in ((("left", "right"), sided), (("winner", "loser"), results)):
+        pairs = [found[stem] for stem in _STEMS.split(",") for found in kinds if stem in found]
+        if kinds is sided and not pairs and len(sided[0]) == 1 and not any(results):
+            pairs = list(sided[0].values())
+        if pairs:
+            return dict(zip(names, pairs[0], strict=True))
+    return {}
+
+
+def missing_roles(roles: Mapping[str, str]) -> list[str]:
+    outcome = next((each[:2] for each in (COUNTS, SCORES) if roles.keys() & each), ["chosen"])
+    needed = ["winner", "loser"] if "loser" in roles else ["left", "right", *outcome]
+    return [role for role in needed if role not in roles]
 
 
 def is_response_header(header: Iterable[str]) -> bool:
     """Whether these columns are those of a comparison file in a layout that is recognised."""
-    return bool(columns_to_read([str(name) for name in header], {}))
+    return not missing_roles(find_roles([str(name) for name in header], {}))
 
 
-def columns_to_read(header: Sequence[str], named: Mapping[str, str]) -> list[str]:
-    """Nothing, if this row is not a header. Two spellings of one name are both returned."""
-    match = _closest(header, named)
-    if match.missing() or any(name and role not in match.columns for role, name in named.items()):
-        return []
-    used = set(map(keyword, match.columns.values()))
-    return [name for name in header if keyword(name) in used]
+def parts(name: str, header: Sequence[str]) -> list[str]:
+    """The columns that a name stands for: itself, or each of `A+B`."""
+    return [name] if keyword(name) in map(keyword, header) else name.split("+")
 
 
-def match_layout(file: str, header: Sequence[str], named: Mapping[str, str]) -> Match:
-    match = _closest(header, named)
-    for role, name in named.items():
-        if name and role not in match.columns:
+def column_called(table: Table, name: str) -> str:
+    """The header's own spelling of a name, which must be that of one column."""
+    spellings = [other for other in table.headings if keyword(other) == keyword(name)]
+    if not spellings:
+        raise InputError(f"{table.name} has no column {name!r}.{_hint(name, table.headings)}")
+    if spellings.count(name := name if name in spellings else spellings[0]) > 1:
+        raise InputError(f"{table.name} has two columns called {name!r}. Rename or delete one.")
+    return name
+
+
+def match_layout(table: Table, named: Mapping[str, str]) -> dict[str, str]:
+    # What an earlier reading returned as an attribute gets a role only from the user.
+    header = [name for name in table.headings if name not in table.attributes]
+    roles = find_roles(header, named)
+    for role, name in roles.items():
+        spellings = [column_called(table, part) for part in parts(name, table.headings)]
+        roles[role] = "+".join(spellings)
+        rivals = [other for other in header if keyword(other) == keyword(name)]
+        if len(rivals) > 1 and named.get(role) != name:
             raise InputError(
-                f"{file} has no column {name!r}.{_suggestion(name, header)} Its columns: "
-                f"{listed(header, 40)}."
+                f"{table.name} has the columns {listed(rivals)}, and either could be {role}. "
+                f"Choose one with --column {role}=NAME."
             )
-    if missing := match.missing():
+    if missing := missing_roles(roles):
         options = " ".join(f"--column {role}=NAME" for role in missing)
-        counts = (
-            " (for counts per pair, --column left_wins=NAME --column right_wins=NAME in place "
-            "of chosen)"
+        others = (
+            " Other roles are winner and loser, where sides were not recorded; left_wins and "
+            "right_wins, for counts; and left_score and right_score."
         )
         raise InputError(
-            f"{file} has no column for {' or '.join(missing)}.{_suggestion(missing[0], header)} "
-            f"Its columns: {listed(header, 40)}. Say which is which with {options}"
-            f"{counts if 'chosen' in missing else ''}."
+            f"{table.name} has no column for {' or '.join(missing)}.{_hint(missing[0], header)} "
+            f"Say which is which with {options}.{others if 'chosen' in missing else ''}"
         )
-    for role, name in match.columns.items():
-        twins = [other for other in header if keyword(other) == keyword(name)]
-        if twins.count(name) > 1:
-            raise InputError(f"{file} has two columns called {name!r}. Rename or delete one.")
-        if len(twins) > 1 and named.get(role) != name:
-            raise InputError(
-                f"{file} has the columns {listed(twins)}, and either could be {role}. Choose one "
-                f"with --column {role}=NAME."
-            )
-    return match
+    return roles
+
+
+def describe_layout(table: Table, roles: Mapping[str, str], named: Mapping[str, str]) -> None:
+    """Say which roles were guessed, and which columns may hold the participant if none does."""
+    guessed = {role: name for role, name in roles.items() if role in ROLES and role not in named}
+    pairs = [f"{role} = {name!r}" for role, name in guessed.items() if keyword(role) != bare(name)]
+    if pairs:
+        table.tell("layout", f"read with {', '.join(pairs)}.", columns=guessed)
+    unused = [name for name in table.headings if name not in roles.values()]
+    likely = [name for name in unused if _LIKE_A_PERSON.search(keyword(name))]
+    if likely and "participant" not in roles and "participant" not in named:
+        message = (
+            f"if {listed(likely, 4)} tells who answered, give --column participant=NAME. "
+            "Without it, the intervals are too narrow."
+        )
+        table.tell("participant_candidates", message, "warning", columns=likely)
 
 
 def check_roles(named: Mapping[str, str]) -> None:
     for role in named:
         if role not in ROLES:
-            raise InputError(
-                f"{role!r} is not a column's role.{_suggestion(role, ROLES)} The roles: "
-                f"{', '.join(ROLES)}."
-            )
-    if "chosen" in named and named.keys() & COUNT_ROLES:
-        raise InputError("Name either the chosen column or the columns of counts, not both.")
-    given = [keyword(name) for name in named.values() if name]
-    if len(set(given)) < len(given):
+            raise InputError(f"{role!r} is not a column's role.{_hint(role, ROLES, 'The roles')}")
+    given = {role: keyword(name) for role, name in named.items() if name}
+    outcomes = (*_OUTCOMES[1:], ("chosen",), ("winner", "loser"))
+    if sum(bool(given.keys() & outcome) for outcome in outcomes) > 1 or (
+        "loser" in given and given.keys() & {"left", "right", "chosen_swapped"}
+    ):
+        raise InputError(
+            "Say who won in one way: winner and loser, or else left and right with one of chosen, "
+            "the columns of counts, or those of scores."
+        )
+    if len(set(given.values())) < len(given):
         raise InputError("One column is named for two roles. Give each role its own column.")
 
 
-def _closest(header: Sequence[str], named: Mapping[str, str]) -> Match:
-    spelt = {keyword(name): name for name in header}
-    given = {
-        role: name if name in header else spelt[keyword(name)]
-        for role, name in named.items()
-        if name and keyword(name) in spelt
-    }
-    free = {word: name for word, name in spelt.items() if name not in given.values()}
-    settled = named.keys() | (_OUTCOMES if named.keys() & _OUTCOMES else set())
-
-    def match(layout: Layout) -> Match:
-        candidates = [
-            *layout.columns.items(),
-            *layout.optional.items(),
-            *((role, name) for role in _OPTIONAL for name in (role, *_OTHER_NAMES.get(role, ()))),
-        ]
-        if "chosen" in layout.columns:
-            candidates += [("chosen", "chosen"), ("chosen", "choice")]
-            if not named.keys() & COUNT_ROLES:
-                candidates += [("count", name) for name in ("count", "frequency", "weight")]
-        columns = dict(given)
-        for role, name in candidates:
-            column = free.get(keyword(name))
-            if role not in settled and column and column not in columns.values():
-                columns.setdefault(role, column)
-        return Match(layout, columns)
-
-    def fit(match: Match) -> tuple[int, int]:
-        own_names = sum(keyword(name) in spelt for name in match.layout.columns.values())
-        return len(match.missing()), -min(own_names, 3)
-
-    return min(map(match, LAYOUTS), key=fit)
-
-
-def _suggestion(name: str, known: Sequence[str]) -> str:
+def _hint(name: str, known: Sequence[str], kind: str = "Its columns") -> str:
     close = get_close_matches(name, known, n=1, cutoff=0.75)
-    return f" Did you mean {close[0]!r}?" if close else ""
+    guess = f" Did you mean {close[0]!r}?" if close else ""
+    return f"{guess} {kind}: {listed(filter(None, known), 40)}."

@@ -1,7 +1,8 @@
 """Numbers as people write them, with either decimal mark and with thousands grouped."""
 
 import re
-from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,12 +11,6 @@ import pyarrow.compute as pc
 
 from analysis.reading.cells import MISSING_WORDS, as_text, first_value, per_row
 from analysis.reading.grid import Table
-
-
-def _pattern(decimal: str, grouping: str) -> str:
-    whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{grouping} '’][0-9]{{3}})+)"
-    return rf"[-+]?(?:{whole}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:[eE][-+]?[0-9]+)?"
-
 
 _GROUPING = {".": ",", ",": "."}
 
@@ -30,100 +25,93 @@ class NumberColumn:
         if not pc.all(pc.string_is_ascii(texts), min_count=0).as_py():
             texts = pc.replace_substring(pc.utf8_normalize(texts, "NFKC"), "−", "-")
         texts = _without_unit(texts)
-        missing = pc.is_in(pc.utf8_lower(texts), pa.array(MISSING_WORDS))
-        self.readings = {decimal: _read(texts, decimal) for decimal in _GROUPING}
-        self.unread = {
-            decimal: np.isnan(reading) & ~missing.to_numpy(zero_copy_only=False)
-            for decimal, reading in self.readings.items()
-        }
-        self.possible = [decimal for decimal, unread in self.unread.items() if not unread.any()]
+        missing = np.asarray(pc.is_in(pc.utf8_lower(texts), pa.array(MISSING_WORDS)))
+        self.readings = {mark: _read(texts, mark) for mark in _GROUPING}
+        self.unread = {mark: np.isnan(read) & ~missing for mark, read in self.readings.items()}
+        self.possible = [mark for mark, unread in self.unread.items() if not unread.any()]
 
-    @property
-    def is_numeric(self) -> bool:
-        """Whether it holds numbers and nothing else. Codes such as 007 are not numbers."""
-        some = not np.isnan(list(self.readings.values())).all()
-        return some and bool(self.possible) and not self.cells.categories.str.match("0[0-9]").any()
-
-    def typed(self, decimal: str | None, usual: str | None) -> np.ndarray:
-        values = self.values(decimal, usual)
-        whole = np.all((values == np.floor(values)) & (np.abs(values) < 2**53))
-        return values.astype(np.int64) if whole else values
-
-    def values(self, decimal: str | None, usual: str | None) -> np.ndarray:
+    def values(self, decimal: str | None, usual: str | None = None) -> np.ndarray:
         """`decimal` is the user's word; `usual` only settles a column that reads both ways."""
         if decimal is None:
             decimal = min(self.unread, key=lambda mark: self.unread[mark].sum())
             if len(self.possible) == 2:
                 decimal = usual or self._unambiguous()
-        if self.unread[decimal].any():
-            rows = per_row(self.cells, self.unread[decimal], False)
-            raise self.table.error(
-                rows,
-                f"{self.name} is {first_value(self.cells, rows)}, which is not a number with "
-                f"{decimal!r} as its decimal mark. Correct it or leave it empty.",
-            )
+        self._refuse(
+            self.unread[decimal],
+            f"is not a number with {decimal!r} as its decimal mark. Correct it or leave it empty.",
+        )
         return per_row(self.cells, self.readings[decimal], np.nan)
 
     def _unambiguous(self) -> str:
         point, comma = self.readings.values()
-        rows = per_row(self.cells, (point != comma) & ~np.isnan(point), False)
         # Only where semicolons separate the cells is 1.234 likely to be a thousand and more.
-        commas = self.cells.categories.str.contains(",").any()
-        if rows.any() and (commas or self.table.delimiter == ";"):
-            raise self.table.error(
-                rows,
-                f"{self.name} is {first_value(self.cells, rows)}, which could have a decimal mark "
-                "or a thousands separator. Give --decimal . or --decimal , to name the decimal "
-                "mark.",
+        if self.cells.categories.str.contains(",").any() or self.table.delimiter == ";":
+            self._refuse(
+                (point != comma) & ~np.isnan(point),
+                "could have a decimal mark or a thousands separator. Give --decimal . or "
+                "--decimal , to name the decimal mark.",
             )
         return "."
 
+    def _refuse(self, texts: np.ndarray, reason: str) -> None:
+        if texts.any() and (rows := per_row(self.cells, texts, False)).any():
+            value = first_value(self.cells, rows)
+            raise self.table.error(rows, f"{self.name} is {value}, which {reason}")
 
-def usual_decimal(columns: Iterable[NumberColumn]) -> str | None:
-    """The decimal mark that the columns which can be read in only one way agree on."""
-    marks = {column.possible[0] for column in columns if len(column.possible) == 1}
-    return marks.pop() if len(marks) == 1 else None
+
+def holds_numbers(table: Table, name: str) -> bool:
+    """Whether each cell is a number or missing. Most text is told from its first rows."""
+    if _plain(table.cells[name], pa.float64()) is not None:
+        return True
+    start = replace(table, cells=table.cells[[name]].head(20).astype(object))
+    return all(NumberColumn(part, name).possible for part in (start, table))
 
 
 def as_numbers(table: Table, name: str, decimal: str | None) -> np.ndarray:
     column = table.cells[name]
-    if pd.api.types.is_numeric_dtype(column):
-        return column.to_numpy(float, na_value=np.nan)
-    if column.dtype == "str" and decimal != "," and table.delimiter != ";":
-        try:
-            values = pa.array(column).cast(pa.float64()).to_numpy(zero_copy_only=False)
-            if not np.isinf(values).any():
-                return values
-        except pa.ArrowInvalid:
-            pass
-    return NumberColumn(table, name).values(decimal, None)
+    if column.dtype.kind in "iuf" or (decimal != "," and table.delimiter != ";"):
+        values = _plain(column, pa.float64())
+        if values is not None and not np.isinf(values).any():
+            return values
+    return NumberColumn(table, name).values(decimal)
 
 
-def as_whole_numbers(table: Table, name: str) -> pd.arrays.IntegerArray:
-    column = table.cells[name]
-    if pd.api.types.is_integer_dtype(column):
-        numbers = pd.array(column)
-        wrong = (numbers < 0).to_numpy(bool, na_value=False)
-    elif isinstance(column.dtype, pd.CategoricalDtype) and _plain_digits(column.array):
-        values = column.array.categories.astype(np.int32)
-        return pd.array(per_row(column.array, values, 0))
-    else:
-        if pd.api.types.is_numeric_dtype(column):
-            values = column.to_numpy(float, na_value=np.nan)
-        else:
-            written = NumberColumn(table, name)
-            # 1,234 and 1.234 can only be a thousand and more here, and 1.000 is one of them.
-            grouped_by_points = written.cells.categories.str.contains(r"\.\d{3}$").any()
-            values = written.values(None, "," if grouped_by_points else ".")
-        missing = np.isnan(values)
-        wrong = ~missing & ~((values >= 0) & (values < 2**53) & (values == np.floor(values)))
-        whole = np.where(missing | wrong, 0, values).astype(np.int64)
-        numbers = pd.arrays.IntegerArray(whole, missing)
-    if wrong.any():
-        raise table.error(
-            wrong, f"{name} is {first_value(column, wrong)}. Write a whole number, 0 or more."
+def as_whole_numbers(table: Table, name: str) -> np.ndarray:
+    """Integers, unless some are missing."""
+    if (values := _plain(table.cells[name], pa.int64())) is None:
+        written = NumberColumn(table, name)
+        # 1,234 and 1.234 can only be a thousand and more here, and 1.000 is one of them.
+        grouped = (
+            table.cells[name].dtype.kind != "f"
+            and written.cells.categories.str.contains(r"\.\d{3}$").any()
         )
-    return numbers
+        values = written.values(None, "," if grouped else ".")
+    wrong = (values < 0) | (values >= 2**53)
+    if (wrong := wrong | (values % 1 > 0) if values.dtype.kind == "f" else wrong).any():
+        value = first_value(table.cells[name], wrong)
+        raise table.error(wrong, f"{name} is {value}. Write a whole number, 0 or more.")
+    return narrowed(values)
+
+
+def narrowed(values: np.ndarray) -> np.ndarray:
+    """The numbers as integers, if all of them are."""
+    whole = values.dtype.kind == "f" and np.all(
+        (values == np.floor(values)) & (abs(values) < 2**53)
+    )
+    return values.astype(np.int64) if whole else values
+
+
+def _plain(column: pd.Series, kind: pa.DataType) -> np.ndarray | None:
+    """The numbers, if they are typed as such or written as programs write them."""
+    cells = column.array
+    with suppress(pa.ArrowException, OverflowError):
+        if not isinstance(cells, pd.Categorical):
+            return np.asarray(pa.array(column).cast(kind)) if column.dtype.kind != "M" else None
+        values = np.asarray(pa.array(cells.categories).cast(kind))
+        return (
+            per_row(cells, values * 1.0, np.nan) if cells.isna().any() else values.take(cells.codes)
+        )
+    return None
 
 
 def _without_unit(texts: pa.Array) -> pa.Array:
@@ -135,13 +123,10 @@ def _without_unit(texts: pa.Array) -> pa.Array:
     return texts
 
 
-def _plain_digits(cells: pd.Categorical) -> bool:
-    digits = cells.categories.astype("str").str.fullmatch("[0-9]{1,9}")
-    return digits.all() and not cells.isna().any()
-
-
-def _read(texts: pa.Array, decimal: str) -> np.ndarray:
-    grouping = _GROUPING[decimal]
-    valid = pc.match_substring_regex(texts, f"^{_pattern(decimal, grouping)}$")
-    plain = pc.replace_substring_regex(pc.if_else(valid, texts, None), rf"[{grouping} '’]|^\+", "")
-    return pc.replace_substring(plain, ",", ".").cast(pa.float64()).to_numpy(zero_copy_only=False)
+def _read(texts: pa.Array, mark: str) -> np.ndarray:
+    grouping = f"[{_GROUPING[mark]} '’]"
+    whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:{grouping}[0-9]{{3}})+)"
+    number = rf"^[-+]?(?:{whole}(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][-+]?[0-9]+)?$"
+    valid = pc.if_else(pc.match_substring_regex(texts, number), texts, None)
+    plain = pc.replace_substring_regex(valid, rf"{grouping}|^\+", "")
+    return np.asarray(pc.replace_substring(plain, ",", ".").cast(pa.float64()))

@@ -1,27 +1,34 @@
 """Cues and covariates: what a file says about each of the two options, in a pair of columns."""
 
+import json
 import re
+import shlex
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from analysis.core.columns import paired_columns
 from analysis.core.errors import InputError
-from analysis.reading.cells import MISSING_WORDS, as_text, as_written, per_row, rename
+from analysis.reading.cells import (
+    MISSING_WORDS,
+    as_written,
+    per_row,
+    rename,
+    share_categories,
+    text_of,
+)
 from analysis.reading.grid import Table, keyword
-from analysis.reading.items import share_categories
-from analysis.reading.numbers import NumberColumn, as_numbers, as_whole_numbers
+from analysis.reading.layouts import SIDE_MARKS, column_called, twins
+from analysis.reading.numbers import as_numbers, as_whole_numbers, holds_numbers
 from analysis.reading.request import Request
 
-_OWN = re.compile(r"(cue|covariate)[_ .](.+)[_ .](?:left|right)", re.IGNORECASE)
+OWN_PAIRED = re.compile(r"(cue|covariate)[_ .](.+)[_ .](?:left|right)", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Paired:
-    kind: Literal["cue", "covariate"]
+class Paired(NamedTuple):
+    kind: Any
     name: str
     columns: Sequence[str]
     is_length: bool = False
@@ -31,15 +38,12 @@ def find_paired(header: Sequence[str], request: Request) -> list[Paired]:
     """The pairs that the header names in our way, and those that the user named."""
     asked = [Paired("cue", *entry) for entry in request.cues.items()]
     asked += [Paired("covariate", *entry) for entry in request.covariates.items()]
-    if request.length:
-        asked.append(Paired("covariate", "length", request.length, is_length=True))
+    asked += [Paired("covariate", "length", request.length, True)] if request.length else []
     taken = {keyword(column) for pair in asked for column in pair.columns}
-    found = {}
-    for match in filter(None, map(_OWN.fullmatch, header)):
-        kind: Any = match[1].lower()
-        if keyword(match[0]) not in taken:
-            found[kind, match[2]] = Paired(kind, match[2], paired_columns(kind, match[2]))
-    return list((found | {(pair.kind, pair.name): pair for pair in asked}).values())
+    found = (OWN_PAIRED.fullmatch(name) for name in header if keyword(name) not in taken)
+    keys: list[Any] = [(match[1].lower(), match[2]) for match in found if match]
+    own = [Paired(kind, name, paired_columns(kind, name)) for kind, name in keys]
+    return list({pair[:2]: pair for pair in own + asked}.values())
 
 
 def read_paired(table: Table, pairs: Sequence[Paired], decimal: str | None) -> dict[str, Any]:
@@ -48,11 +52,12 @@ def read_paired(table: Table, pairs: Sequence[Paired], decimal: str | None) -> d
     for pair in pairs:
         if names.count(pair.name) > 1:
             raise InputError(f"Two cues or covariates would be called {pair.name}. Rename one.")
-        columns = [table.column(name) for name in pair.columns]
-        sides: Sequence[Any]
+        columns = [column_called(table, name) for name in pair.columns]
+        numeric = all(holds_numbers(table, name) for name in columns)
         if pair.is_length:
-            sides = [np.log1p(side) for side in _characters(table, columns)]
-        elif pair.kind == "covariate" or _hold_numbers(table, columns):
+            measure = as_whole_numbers if numeric else _characters
+            sides: list[Any] = [np.log1p(measure(table, name)) for name in columns]
+        elif numeric or pair.kind == "covariate":
             sides = [as_numbers(table, name, decimal) for name in columns]
         else:
             sides = share_categories([_levels(table, name) for name in columns])
@@ -60,42 +65,40 @@ def read_paired(table: Table, pairs: Sequence[Paired], decimal: str | None) -> d
     return values
 
 
-def note_unused_pairs(table: Table, used: Collection[str], first_item: str) -> None:
+def note_unused_pairs(table: Table, used: Collection[str], items: Sequence[str]) -> None:
     """Name each unused pair of columns that describes the two options."""
-    unused = {keyword(name): name for name in table.headings if name not in used}
+    unused = [name for name in table.headings if name not in used]
     # Columns that end in 1 and 2 are often two questions, unless the items are named so too.
-    endings = ["left$", "right"], ["^left", "right"], ["a$", "b"], ["1$", "2"]
-    for ending, other in endings[: 4 if first_item.endswith("1") else 3]:
-        for word, left in unused.items():
-            stem = re.sub(ending, "", word).split(":")[-1]
-            if stem and (right := unused.get(re.sub(ending, other, word), left)) != left:
-                both = f"{left},{right}"
-                both = f"'{both}'" if " " in both else both
-                options = f"--length {both}"
-                if stem != "length":
-                    options = (
-                        f"--cue {stem}={both} if they were assigned, --covariate {stem}={both} "
-                        f"for observed numbers, or {options} for texts"
-                    )
-                message = f"did not use {left} and {right}. To allow for them, give {options}."
-                table.tell("unused_pair", message, "caveat", columns=[left, right])
+    marks = [pair for pair in SIDE_MARKS[:3] if "1" not in pair or twins(items, *pair)]
+    found = {stem: pair for each in marks for stem, pair in twins(unused, *each).items() if stem}
+    if found:
+        stem, pair = next(iter(found.items()))
+        both = shlex.quote(",".join(pair))
+        options = f"--length {both}"
+        if stem != "length":
+            options = (
+                f"--cue {stem}={both} for what you assigned, --covariate {stem}={both} for an "
+                f"observed number, or {options} for texts"
+            )
+        names = ", ".join("/".join(pair) for pair in found.values())
+        message = f"did not use {names}. To allow for such a pair, give {options}."
+        table.tell("unused_pair", message, "caveat", columns=list(map(list, found.values())))
 
 
-def _hold_numbers(table: Table, names: Sequence[str]) -> bool:
-    return all(
-        table.cells[name].dtype.kind in "iuf" or NumberColumn(table, name).possible
-        for name in names
-    )
-
-
-def _levels(table: Table, name: str) -> pd.Categorical:
-    cells = as_text(table.cells[name], table.escaped)
+def _levels(table: Table, name: str) -> Any:
+    cells = text_of(table, name)
     absent = cells.categories.str.lower().isin([*MISSING_WORDS, "false"])
     return rename(cells, cells.categories.where(~absent))
 
 
-def _characters(table: Table, names: Sequence[str]) -> list[np.ndarray]:
-    if _hold_numbers(table, names):
-        return [as_whole_numbers(table, name).to_numpy(float, na_value=np.nan) for name in names]
-    texts = [as_written(table.cells[name]) for name in names]
-    return [per_row(side, side.categories.str.len(), 0) for side in texts]
+def _characters(table: Table, name: str) -> np.ndarray:
+    """The length of each text. That of a conversation is the length of the model's turns."""
+    cells = as_written(table.cells[name])
+    lengths = cells.categories.str.len().to_numpy(copy=True)
+    for position in np.flatnonzero(cells.categories.str.startswith('[{"')):
+        with suppress(ValueError, KeyError, TypeError, RecursionError):
+            turns = json.loads(cells.categories[position])
+            said = [turn["content"] for turn in turns if turn["role"] == "assistant"]
+            texts = (s if isinstance(s, str) else "".join(p["text"] or "" for p in s) for s in said)
+            lengths[position] = sum(map(len, texts))
+    return per_row(cells, lengths, 0)

@@ -1,66 +1,56 @@
 """The same answer given twice, within a file or in two files."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
-from analysis.core.columns import ALL_COLUMNS
 from analysis.core.errors import InputError
 from analysis.reading.cells import as_text, first_value
 from analysis.reading.grid import Table, count
+from analysis.reading.layouts import OWN_NAMES
 
-_ANSWER = ("left", "right", "emphasized", "chosen")
-_KNOWN = {column.name for column in ALL_COLUMNS}
+_ANSWER = ["left", "right", "emphasized", "chosen"]
 # Two unnamed judges could agree on fewer answers than this by chance.
 FEWEST_FOR_A_COPY = 30
 
 
 def drop_repeated_answers(table: Table) -> None:
     """A vote's id, or a participant's trial number, stands for one answer only."""
-    key = _identity(table.cells)
-    if not key:
+    cells, key = table.cells, _identity(table.cells)
+    if not key or not (repeated := _repeats(cells, key)).any():
         return
-    repeated = _repeats(table.cells, key)
-    if not repeated.any():
-        return
-    repeated &= table.cells[key].notna().all(axis="columns").to_numpy()
-    conflicting = repeated & ~_repeats(table.cells, [*key, *_ANSWER])
-    if conflicting.any() and key == ["answer_id"]:
-        vote = first_value(table.cells["answer_id"], conflicting)
-        raise table.error(conflicting, f"vote {vote} already has another answer. Delete one.")
-    if conflicting.any():
-        participant, trial = (first_value(table.cells[name], conflicting) for name in key[-2:])
+    repeated &= cells[key].notna().all(axis="columns").to_numpy()
+    if (conflicting := repeated & ~_repeats(cells, key + _ANSWER)).any():
+        *who, which = (first_value(cells[name], conflicting) for name in key[-2:])
+        if not who:
+            raise table.error(conflicting, f"vote {which} already has another answer. Delete one.")
         raise table.error(
             conflicting,
-            f"participant {participant} already has another answer to trial {trial}. Delete one; "
-            "if two people share the id, rename one; if trial is not the position in a person's "
+            f"participant {who[0]} already has another answer to trial {which}. Delete one; if "
+            "two people share the id, rename one; if trial is not the position in a person's "
             "sequence, have it ignored with --column trial=",
         )
-    table.drop(
-        repeated,
-        "repeated_answers",
-        "left out {rows} giving an earlier row's answer a second time.",
-    )
+    table.drop(repeated, "copies", "left out {rows} giving an earlier row's answer a second time.")
 
 
-def note_identical_rows(table: Table) -> None:
+def note_identical_rows(table: Table, whole: Callable[[], pd.DataFrame]) -> None:
     """With nothing to tell a second answer from a second copy, both are kept."""
-    telling = [name for name in ("participant", "task", "context") if name in table.cells]
-    if telling and not _identity(table.cells) and not table.read_before:
-        question = [name for name in table.cells if name != "chosen"]
-        identical = _repeats(table.cells, [*question, "chosen"])
-        # Where a repeated question also gets another answer, the design repeats questions.
-        if not identical.any() or (_repeats(table.cells, question) & ~identical).any():
-            return
-        known = table.cells[telling[0]].notna().to_numpy()
-        table.note(
-            identical & known,
-            "identical_rows",
-            f"kept {{rows}} with the same {', '.join(telling)}, display and answer as an "
-            "earlier row. If those are copies, delete them.",
-        )
+    cells = table.cells
+    if _identity(cells) or not {"participant", "context", "id"} & {*cells, *table.headings}:
+        return
+    question = ["procedure", "participant", "context", *_ANSWER[:-1]]
+    if not (same := _repeats(cells, [*question, "chosen"])).any():
+        return
+    again = _repeats(cells, question)
+    questions = np.count_nonzero(~_repeats(cells[again], question))
+    # Where repeated questions often get another answer, it is the design that repeats them.
+    if np.count_nonzero(again & ~same) < questions / 10:
+        texts = pd.DataFrame({n: as_text(column) for n, (_, column) in enumerate(whole().items())})
+        copies = whole().index[_repeats(texts, list(texts))]
+        message = "kept {rows} identical to an earlier row. If those are copies, delete them."
+        table.note(same & cells.index.isin(copies), "identical_rows", message, "caveat")
 
 
 def refuse_overlap(tables: Sequence[Table]) -> None:
@@ -73,82 +63,47 @@ def refuse_overlap(tables: Sequence[Table]) -> None:
             )
 
 
-def _shared_answers(earlier: pd.DataFrame, later: pd.DataFrame) -> int:
+def _shared_answers(first: pd.DataFrame, second: pd.DataFrame) -> int:
     """Different people may share an id and agree by chance, but not in every answer."""
-    common = [name for name in earlier if name in later and name in _KNOWN]
-    key = _identity(earlier[common].iloc[:0])
-    if key:
-        first = earlier[earlier["participant"].isin(later["participant"].array.categories)]
-        if first.empty:
-            return 0
-        answer = [name for name in _ANSWER if name in common]
-        both = first[key + answer].dropna(subset=key).merge(later[key + answer], on=key)
-        first, second = (both[[name + side for name in answer]] for side in ("_x", "_y"))
-        return len(both) if _same_rows(first, second) else 0
-    first, second = earlier[common], later[common]
-    size = min(len(first), len(second))
-    telling = "participant" in common or size >= FEWEST_FOR_A_COPY
-    if telling and _same_rows(first.iloc[:size], second.iloc[:size]):
-        return size
-    # A copy may also have been sorted, or hold only some of the people.
-    if "participant" in common:
+
+    def hashes(rows: pd.DataFrame, names: Sequence[str]) -> np.ndarray:
+        columns = rows[[name for name in names if name in common]]
+        return pd.util.hash_pandas_object(columns.convert_dtypes(), index=False).to_numpy()
+
+    common = [name for name in OWN_NAMES if name in first and name in second]
+    if named := "participant" in common:
         first = first[first["participant"].isin(second["participant"].array.categories)]
-        second = second[second["participant"].isin(earlier["participant"].array.categories)]
-    if len(first) == len(second) >= FEWEST_FOR_A_COPY:
-        one, other = (pd.util.hash_pandas_object(rows, index=False) for rows in (first, second))
-        if np.array_equal(np.sort(one), np.sort(other)):
-            return len(first)
-    return 0
-
-
-def _same_rows(first: pd.DataFrame, second: pd.DataFrame) -> bool:
-    return all(
-        one.astype("str").array.equals(other.astype("str").array)
-        for (_, one), (_, other) in zip(first.items(), second.items(), strict=True)
-    )
+        second = second[second["participant"].isin(first["participant"].unique())]
+    if key := _identity(first[common]):
+        first, second = first.dropna(subset=key), second.dropna(subset=key)
+        asked = np.isin(hashes(second, key), hashes(first, key)).sum()
+        agreed = np.isin(hashes(second, key + _ANSWER), hashes(first, key + _ANSWER)).sum()
+        return int(agreed) if agreed == asked else 0
+    one, other, size = hashes(first, common), hashes(second, common), min(len(first), len(second))
+    if (named or size >= FEWEST_FOR_A_COPY) and np.array_equal(one[:size], other[:size]):
+        return size
+    # A copy may also have been sorted.
+    return size if size >= FEWEST_FOR_A_COPY and np.array_equal(np.sort(one), np.sort(other)) else 0
 
 
 def _identity(cells: pd.DataFrame) -> list[str]:
     if "answer_id" in cells:
         return ["answer_id"]
-    if "participant" in cells and "trial" in cells:
-        return [
-            name for name in ("procedure", "arm", "kind", "participant", "trial") if name in cells
-        ]
-    return []
+    key = [name for name in ("procedure", "arm", "kind", "participant", "trial") if name in cells]
+    return key if key[-2:] == ["participant", "trial"] else []
 
 
 def _repeats(cells: pd.DataFrame, names: Sequence[str]) -> np.ndarray:
     """Like `DataFrame.duplicated`, but quick where nothing repeats, as is usual."""
-    names = [name for name in names if name in cells]
-    if names[-2:] == ["participant", "trial"] and _in_sequence(cells):
-        return np.zeros(len(cells), dtype=bool)
     key, size = np.zeros(len(cells), np.int64), 1
-    for name in names:
-        column = cells[name].array
-        if cells[name].dtype == object:
-            column = as_text(cells[name])
-        codes, values = (
-            (column.codes, column.categories)
-            if isinstance(column, pd.Categorical)
-            else pd.factorize(column)
-        )
+    for column in (cells[name].array for name in names if name in cells):
+        coded = isinstance(column, pd.Categorical)
+        codes, values = (column.codes, column.categories) if coded else pd.factorize(column)
         if size * (len(values) + 1) >= 2**62:
-            key, distinct = pd.factorize(key)
-            size = len(distinct)
+            key, size = pd.factorize(key)[0], len(cells)
         size *= len(values) + 1
         key *= len(values) + 1
         key += codes
-    ordered = np.sort(key)
-    if not (ordered[1:] == ordered[:-1]).any():
+    if np.diff(np.sort(key)).all():
         return np.zeros(len(cells), dtype=bool)
     return pd.Series(key).duplicated().to_numpy(copy=True)
-
-
-def _in_sequence(cells: pd.DataFrame) -> bool:
-    """Whether each participant's rows stand together with rising trial numbers, as exported."""
-    people, trials = cells["participant"].array.codes, cells["trial"].to_numpy()
-    same_person = people[1:] == people[:-1]
-    if (same_person & ~(trials[1:] > trials[:-1])).any():
-        return False
-    return pd.Index(np.append(people[:1], people[1:][~same_person])).is_unique

@@ -4,7 +4,7 @@ import io
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from functools import cache, partial
 from typing import Any, Literal
 
 import pandas as pd
@@ -12,28 +12,24 @@ import pyarrow as pa
 
 from analysis.core.errors import InputError, listed
 from analysis.core.notes import distinct
-from analysis.reading.combine import concatenate, name_procedures, separate_participants
+from analysis.reading import combine
 from analysis.reading.grid import Header, Table, keyword
 from analysis.reading.items import settle_look_alikes
-from analysis.reading.layouts import check_roles, columns_to_read
+from analysis.reading.layouts import check_roles, find_roles, missing_roles, parts
 from analysis.reading.paired import find_paired
-from analysis.reading.provenance import fingerprint
 from analysis.reading.repeats import refuse_overlap
-from analysis.reading.request import Request
+from analysis.reading.request import Request, word_meanings
 from analysis.reading.sources import File, Source
-from analysis.reading.tables import (
-    drop_empty_rows,
-    load_table,
-    table_from_frame,
-)
+from analysis.reading.tables import drop_empty_rows, fingerprint, load_table, table_from_frame
 from analysis.reading.translate import translate
 
 
 def read_responses(
     source: File | Iterable[File] | pd.DataFrame,
     *,
-    columns: Mapping[str, str] | None = None,
-    winner_words: Sequence[str] | None = None,
+    columns: Mapping[str, str | Sequence[str]] | None = None,
+    winner_words: Sequence[str | Sequence[str]] | None = None,
+    sides: bool | None = None,
     cues: Mapping[str, Sequence[str]] | None = None,
     covariates: Mapping[str, Sequence[str]] | None = None,
     length: Sequence[str] | None = None,
@@ -47,77 +43,126 @@ def read_responses(
 ) -> pd.DataFrame:
     """Read one file, several files or a DataFrame, in any known layout, as a response table.
 
-    `columns` maps roles to the file's column names, as in `{"left": "home.team"}`; an empty name
-    ignores the role's column. `winner_words` are the file's words for left, right and a tie.
+    `columns` maps roles to the file's columns, as in `{"left": "home.team"}`; a list joins several,
+    and an empty name turns the role off. `winner_words` are the file's words for left, right, a
+    tie and no answer. `sides=False` says that the two item columns are not positions. `cues` and
+    `covariates` map a name to two columns, left and right, and `length` names two columns of texts
+    or of their lengths. Every other column is returned as an attribute, or only `attributes` are.
+
     `procedure_per_file` makes each file a procedure; `None` does so if there are several files
     and none names a procedure. `same_participants` takes an id found in several files as one
     person. `similar_names` settles items whose names differ only in case or spacing.
 
-    `cues` and `covariates` map a name to two columns, left and right, and `length` names two
-    columns of texts or of their lengths. Every other column is returned as an attribute, or only
-    those in `attributes`; `attrs["roles"]` says which columns are returned under another name.
-
-    `attrs["notes"]` counts every row that was left out, and `attrs["sources"]` holds each file's
-    name and SHA-256. Anything ambiguous raises `InputError` with the file, row and remedy.
+    `attrs["notes"]` counts every row that was left out, `attrs["sources"]` holds each file's name
+    and SHA-256, and `attrs["roles"]` says which columns are returned under another name. Anything
+    ambiguous raises `InputError` with the file, row and remedy.
     """
-    check_roles(columns or {})
+    named = {
+        role: "+".join(map(str, name)) if isinstance(name, list | tuple) else str(name or "")
+        for role, name in (columns or {}).items()
+    }
+    check_roles(named)
+    words = None if winner_words is None else word_meanings(winner_words)
     request = Request(
-        columns or {}, winner_words, cues or {}, covariates or {}, length, attributes, decimal
+        named, words, sides, cues or {}, covariates or {}, length, attributes, decimal
     )
     if similar_names not in (None, "merge", "keep"):
         raise InputError(f"similar_names is 'merge' or 'keep', not {similar_names!r}.")
-    if isinstance(source, pd.DataFrame):
-        attrs = dict(source.attrs)
-        if "fingerprint" in attrs and attrs["fingerprint"] != fingerprint(source):
-            attrs["sources"] = []
-        elif (
-            attrs.get("read") and request == Request() and not (similar_names or procedure_per_file)
-        ):
-            return source.copy(deep=False)
-        table = table_from_frame(source)
-        drop_empty_rows(table)
-        tables = [translate(table, request)]
-    else:
-        header = Header(recognise=partial(_columns_to_read, request=request))
-        tables, attrs = [], {"sources": []}
-        for file in _files(source):
-            with ThreadPoolExecutor(1) as pool:
-                checksum = pool.submit(file.sha256)
-                table = load_table(file, header, encoding, sheet)
-                tables.append(translate(table, request))
-            attrs["sources"].append({"name": file.name, "sha256": checksum.result()})
-        _refuse_copies(attrs["sources"])
-    del table  # the cells as text can be several times the size of the result
 
-    # Estimators pass tables through here again, and must not undo what the user has settled.
-    if similar_names or not tables[0].read_before:
+    attrs = dict(source.attrs) if isinstance(source, pd.DataFrame) else {}
+    if not isinstance(source, pd.DataFrame):
+        tables, attrs["sources"] = _read_files(_files(source), request, encoding, sheet)
+    elif attrs.get("fingerprint") is not None and attrs["fingerprint"] != fingerprint(source):
+        tables, attrs["sources"] = [_read_frame(source, request)], []
+    elif attrs.get("read") and request == Request() and not (similar_names or procedure_per_file):
+        return source.copy(deep=False)
+    else:
+        tables = [_read_frame(source, request)]
+
+    # A table that is passed in again must not undo what the user has settled.
+    if similar_names or not attrs.get("read"):
         settle_look_alikes(tables, similar_names)
     if len(tables) > 1 or procedure_per_file:
-        _prepare_to_combine(tables, procedure_per_file, same_participants)
-    responses = concatenate(tables)
+        if procedure_per_file is None:
+            procedure_per_file = not any("procedure" in table.cells for table in tables)
+        combine.name_procedures(tables, procedure_per_file)
+        refuse_overlap(tables)
+        combine.warn_of_pooled_cues(tables)
+        if not same_participants:
+            combine.separate_participants(tables)
+    responses = combine.concatenate(tables)
     notes = distinct(note for table in tables for note in table.notes)
     if responses.empty:
         raise InputError(" ".join(["No answer is left to analyse.", *notes]))
     attrs.pop("delimiter", None)
-    responses.attrs = {"sources": []} | attrs
-    responses.attrs |= {
-        "notes": notes,
-        "roles": _roles(tables, responses, attributes or ()),
-        "attributes": list(dict.fromkeys(name for table in tables for name in table.attributes)),
-        "read": True,
-        "fingerprint": fingerprint(responses),
-    }
+    responses.attrs = (
+        {"sources": []}
+        | attrs
+        | {
+            "notes": notes,
+            "roles": _roles(tables, responses, attributes or ()),
+            "attributes": list(
+                dict.fromkeys(name for table in tables for name in table.attributes)
+            ),
+            "read": True,
+            "fingerprint": fingerprint(responses),
+        }
+    )
     pa.default_memory_pool().release_unused()
     return responses
 
 
-def _columns_to_read(header: Sequence[str], request: Request) -> Sequence[str]:
-    needed = columns_to_read(header, request.named)
-    if needed and request.attributes is None:
-        return header
+def _files(given: Any) -> list[Source]:
+    kinds = str | os.PathLike | io.IOBase
+    several = isinstance(given, Iterable) and not isinstance(given, kinds | Mapping)
+    files: list[Any] = list(given) if several else [given]
+    if not files or not all(isinstance(file, kinds) for file in files):
+        raise InputError(
+            "Give a path or an open file, a list of them, or one DataFrame (pandas.concat joins "
+            "several)."
+        )
+    return [Source.at(file) for file in files]
+
+
+def _read_files(
+    files: Sequence[Source], request: Request, encoding: str | None, sheet: str | None
+) -> tuple[list[Table], list[dict[str, str]]]:
+    def load(file: Source, request: Request) -> Table:
+        return load_table(file, Header(recognise=partial(_wanted, request)), encoding, sheet)
+
+    tables, names = [], dict[str, str]()
+    for file in files:
+        with ThreadPoolExecutor(1) as pool:
+            checksum = pool.submit(file.sha256)
+            whole = cache(lambda file=file: load(file, Request(request.named)).cells)
+            tables.append(translate(load(file, request), request, whole))
+        if checksum.result() in names:
+            raise InputError(
+                f"{file.name} is the same file as {names[checksum.result()]}, so its answers "
+                "would count twice. Give it once."
+            )
+        names[checksum.result()] = file.name
+    return tables, [{"name": name, "sha256": checksum} for checksum, name in names.items()]
+
+
+def _read_frame(frame: pd.DataFrame, request: Request) -> Table:
+    table = table_from_frame(frame)
+    drop_empty_rows(table)
+    whole = None if frame.attrs.get("read") else lambda: frame
+    return translate(table, request, whole, typed="delimiter" not in frame.attrs)
+
+
+def _wanted(request: Request, header: Sequence[str]) -> list[str]:
+    """The columns worth loading, or nothing if this row is not the header."""
+    roles = find_roles(header, request.named)
+    needed = {keyword(part) for name in roles.values() for part in parts(name, header)}
+    if missing_roles(roles) or not needed <= set(map(keyword, header)):
+        return []
     paired = [name for pair in find_paired(header, request) for name in pair.columns]
-    wanted = set(map(keyword, [*paired, *(request.attributes or ())]))
-    return needed and [name for name in header if name in needed or keyword(name) in wanted]
+    needed |= set(
+        map(keyword, [*paired, *(header if request.attributes is None else request.attributes)])
+    )
+    return [name for name in header if name and keyword(name) in needed]
 
 
 def _roles(
@@ -128,46 +173,8 @@ def _roles(
     found = {keyword(name): to for name, to in ({n: n for n in responses} | roles).items()}
     for name in asked:
         if keyword(name) not in found:
-            headings = dict.fromkeys(name for table in tables for name in table.headings)
-            raise InputError(
-                f"There is no column {name!r} to use. The columns: {listed(headings, 40)}."
-            )
+            headings = dict.fromkeys(name for table in tables for name in table.headings if name)
+            raise InputError(f"There is no column {name!r}. The columns: {listed(headings, 40)}.")
         if name not in responses:
             roles[name] = found[keyword(name)]
     return roles
-
-
-def _files(given: Any) -> list[Source]:
-    def is_file(thing: Any) -> bool:
-        return isinstance(thing, str | os.PathLike | io.IOBase)
-
-    several = isinstance(given, Iterable) and not (is_file(given) or isinstance(given, Mapping))
-    files = list(given) if several else [given]
-    if not files or not all(map(is_file, files)):
-        raise InputError(
-            "Give a path or an open file, a list of them, or one DataFrame (pandas.concat joins "
-            "several)."
-        )
-    return [Source.at(file) for file in files]
-
-
-def _prepare_to_combine(
-    tables: Sequence[Table], per_file: bool | None, same_participants: bool
-) -> None:
-    if per_file is None:
-        per_file = not any("procedure" in table.cells for table in tables)
-    name_procedures(tables, per_file)
-    refuse_overlap(tables)
-    if not same_participants:
-        separate_participants(tables)
-
-
-def _refuse_copies(sources: Sequence[Mapping[str, str]]) -> None:
-    seen: dict[str, str] = {}
-    for source in sources:
-        if source["sha256"] in seen:
-            raise InputError(
-                f"{source['name']} is the same file as {seen[source['sha256']]}, so its answers "
-                "would count twice. Give it once."
-            )
-        seen[source["sha256"]] = source["name"]

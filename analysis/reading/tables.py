@@ -1,19 +1,20 @@
 """Any table that a user brings, as a DataFrame."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
+import zlib
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from analysis.core.errors import InputError, listed
 from analysis.core.notes import distinct
-from analysis.reading.cells import as_text, per_row
+from analysis.reading.cells import as_text, per_row, per_text
 from analysis.reading.formats import read_any_format
 from analysis.reading.grid import Header, Table, count, keyword
-from analysis.reading.numbers import NumberColumn, usual_decimal
-from analysis.reading.provenance import fingerprint
+from analysis.reading.numbers import NumberColumn, narrowed
 from analysis.reading.sources import Source
 
 
@@ -24,6 +25,7 @@ def read_table(
     sheet: str | None = None,
     header: bool = True,
     names: Sequence[str] | None = None,
+    ignore: Collection[str] = (),
     numbers: bool = False,
     decimal: str | None = None,
 ) -> pd.DataFrame:
@@ -31,28 +33,32 @@ def read_table(
 
     The index holds each row's number in the file. `names` names the columns of a file that has no
     header. With `header=False` every row is data, and the columns are called 1, 2 and so on.
-    `numbers=True` applies `type_numbers`.
+    A heading may be repeated over the same cells, or if it is in `ignore`; its first column is
+    returned. `numbers=True` applies `type_numbers`.
     """
     source = Source.at(path)
     table = load_table(source, Header(header, names), encoding, sheet)
+    cells = table.cells.loc[:, table.cells.columns != ""]
     if header and names is None and table.escaped:
-        _check_has_header(table)
-    _check_distinct_columns(table)
-    texts = {name: as_text(column, table.escaped) for name, column in table.cells.items()}
-    frame = pd.DataFrame(
-        {
-            name: cells.categories.array.take(cells.codes, allow_fill=True, fill_value="")
-            for name, cells in texts.items()
-        },
-        index=table.cells.index,
-    )
-    frame.attrs = {
-        "notes": table.notes,
-        "sources": [{"name": source.name, "sha256": source.sha256()}],
-        "delimiter": table.delimiter,
-    }
-    if numbers:
-        frame = type_numbers(frame, decimal)
+        _check_has_header(table.name, cells)
+    texts: dict[str, pd.api.extensions.ExtensionArray] = {}
+    for name, column in cells.items():
+        coded = as_text(column, table.escaped)
+        text = coded.categories.array.take(coded.codes, allow_fill=True, fill_value="")
+        first = texts.setdefault(name, text)
+        if (
+            first is not text
+            and not first.equals(text)
+            and keyword(name) not in map(keyword, ignore)
+        ):
+            raise InputError(
+                f"{table.name} has two different columns called {name!r}. Rename or delete one, "
+                "or have both ignored."
+            )
+    frame = pd.DataFrame(texts, cells.index)
+    sources = [{"name": source.name, "sha256": source.sha256()}]
+    frame.attrs = {"notes": table.notes, "sources": sources, "delimiter": table.delimiter}
+    frame = type_numbers(frame, decimal) if numbers else frame
     frame.attrs["fingerprint"] = fingerprint(frame)
     return frame
 
@@ -63,31 +69,27 @@ def type_numbers(frame: pd.DataFrame, decimal: str | None = None) -> pd.DataFram
     In those columns an empty cell, `?` and `NA` are missing. Codes such as 007 stay text.
     """
     table = table_from_frame(frame)
-    numeric = {}
-    for name in frame:
-        column = NumberColumn(table, name)
+    numeric = []
+    for column in (NumberColumn(table, name) for name in frame):
         if column.cells.categories.str.match(r"0[0-9]").any():
             continue
         unread = per_row(column.cells, np.logical_and(*column.unread.values()), False)
         read = per_row(column.cells, ~np.logical_and(*map(np.isnan, column.readings.values())), 0)
         if read.any() and not unread.any():
-            numeric[name] = column
+            numeric.append(column)
         elif read.sum() > 20 * unread.sum():
-            table.note(
-                unread, "not_numbers", f"kept {name} as text, since it is not a number in {{rows}}."
-            )
-    usual = usual_decimal(numeric.values())
-    typed = frame.copy(deep=False)
-    for name, column in numeric.items():
-        typed[name] = column.typed(decimal, usual)
+            message = f"kept {column.name} as text, since it is not a number in {{rows}}."
+            table.note(unread, "not_numbers", message)
+    # Columns that can be read in only one way settle the decimal mark of the others.
+    marks = {column.possible[0] for column in numeric if len(column.possible) == 1}
+    usual = marks.pop() if len(marks) == 1 else None
+    typed = frame.assign(**{each.name: narrowed(each.values(decimal, usual)) for each in numeric})
     typed.attrs["notes"] = table.notes
     return typed
 
 
 def load_table(source: Source, header: Header, encoding: str | None, sheet: str | None) -> Table:
-    header.seen.clear()
     table = read_any_format(source, header, encoding, sheet)
-    table.headings = list(header.seen)
     drop_empty_rows(table)
     if len(table.cells.columns) > 1 and header.present:
         repeats = _rows_matching(table.cells, lambda name, text: keyword(text) == keyword(name))
@@ -96,31 +98,35 @@ def load_table(source: Source, header: Header, encoding: str | None, sheet: str 
 
 
 def table_from_frame(frame: pd.DataFrame) -> Table:
-    """A DataFrame under the name of the file that it came from, with the notes that it carries."""
-    sources = frame.attrs.get("sources", [])
+    """A DataFrame under the name of the file that it came from, with what its `attrs` say."""
+    attrs, sources = frame.attrs, frame.attrs.get("sources", [])
     # After set_index("participant"), the index is a column like any other.
     if levels := [name for name in frame.index.names if name is not None and name not in frame]:
         frame = frame.reset_index(levels)
     return Table(
-        sources[0]["name"] if len(sources) == 1 and "delimiter" in frame.attrs else "The table",
+        sources[0]["name"] if len(sources) == 1 and "delimiter" in attrs else "The table",
         frame.rename(columns=str),
-        distinct(frame.attrs.get("notes", [])),
-        delimiter=frame.attrs.get("delimiter"),
-        read_before=frame.attrs.get("read", False),
-        typed="delimiter" not in frame.attrs,
-        headings=list(map(str, frame.columns)),
-        roles=dict(frame.attrs.get("roles", {})),
-        attributes=list(frame.attrs.get("attributes", ())),
+        list(map(str, frame.columns)),
+        distinct(attrs.get("notes", [])),
+        delimiter=attrs.get("delimiter"),
+        roles=dict(attrs.get("roles", {})),
+        attributes=list(attrs.get("attributes", [])),
     )
 
 
-def _check_distinct_columns(table: Table) -> None:
-    names = list(table.cells.columns)
-    if repeated := [name for name, times in Counter(names).items() if times > 1]:
-        raise InputError(
-            f"{table.name} has more than one column called {listed(repeated[:1])}. Rename or "
-            "delete one."
-        )
+def fingerprint(frame: pd.DataFrame) -> int:
+    """A checksum of the cells. pandas carries `attrs` through any change, so they cannot tell."""
+    checksum = zlib.crc32(repr([len(frame), *frame.columns]).encode())
+    for _, column in frame.items():
+        cells = column.map(repr).array if column.dtype == object else column.array
+        coded = isinstance(cells, pd.Categorical)
+        for array in map(
+            pa.array, [cells.codes, cells.categories.astype("str")] if coded else [cells]
+        ):
+            for chunk in getattr(array, "chunks", [array]):
+                for buffer in filter(None, chunk.buffers()):
+                    checksum = zlib.crc32(buffer, checksum)
+    return checksum
 
 
 def drop_empty_rows(table: Table) -> None:
@@ -132,35 +138,28 @@ def drop_empty_rows(table: Table) -> None:
 
 def _rows_matching(cells: pd.DataFrame, test: Callable[[str, str], bool]) -> np.ndarray:
     """Flag the rows whose every cell passes. Few rows survive the first column that is tried."""
-
     # Whole columns are cheap to test if they are categorical with few categories.
-    sizes = [len(getattr(dtype, "categories", cells)) for dtype in cells.dtypes]
+    sizes = [len(getattr(dtype, "categories", cells)) or len(cells) for dtype in cells.dtypes]
     rows = np.ones(len(cells), dtype=bool)
     for position in np.argsort(sizes, kind="stable"):
         name, whole = cells.columns[position], cells.iloc[:, position]
-        column = as_text(whole) if rows.all() else as_text(whole[rows]).remove_unused_categories()
-        passed = [test(name, text) for text in column.categories.tolist()]
-        if not any(passed) and not column.isna().any():
-            return np.zeros(len(cells), dtype=bool)
-        rows[rows.copy()] = per_row(column, np.array(passed, dtype=bool), test(name, ""))
-        if not rows.any():
-            break
+        if rows.all():
+            rows = per_text(as_text(whole), partial(test, name), bool)
+        elif rows.any():
+            rest = as_text(whole[rows]).remove_unused_categories()
+            rows[rows.copy()] = per_text(rest, partial(test, name), bool)
     return rows
 
 
-def _check_has_header(table: Table) -> None:
+def _check_has_header(file: str, cells: pd.DataFrame) -> None:
     """Refuse a first row that reads like the rows below it; it would be lost as a header."""
-    names = list(table.cells.columns)
+    names = list(cells.columns)
     if names == [str(number) for number in range(len(names))]:  # as pandas numbers its columns
         return
     numbers = pd.to_numeric(pd.Series(names, dtype="str").str.replace(",", "."), errors="coerce")
-    like_data = [
-        pd.notna(number) or title in as_text(cells).categories
-        for (title, cells), number in zip(table.cells.items(), numbers, strict=True)
-    ]
-    years = numbers.between(1900, 2100).sum()
-    if sum(like_data) - years > len(names) / 2:
+    like_data = numbers.notna() | np.array([n in as_text(c).categories for n, c in cells.items()])
+    if like_data.sum() - numbers.between(1900, 2100).sum() > len(names) / 2:
         raise InputError(
-            f"{table.name} seems to have no header: its first row ({listed(names, 5)}) looks "
-            f"like data. Add a header line, or name the {len(names)} columns with --names a,b,c."
+            f"{file} seems to have no header: its first row ({listed(names, 5)}) looks like data. "
+            f"Add a header line, or name the {len(names)} columns with --names a,b,c."
         )

@@ -1,107 +1,130 @@
-"""One table in any layout, turned into the response table's columns and types."""
+"""One table in any layout, turned into the response table's columns and types.
 
-from collections.abc import Mapping, Sequence
+Until the files are joined, `chosen` and `emphasized` point to a side, as `sides.py` codes them.
+"""
+
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from analysis.core.columns import ALL_COLUMNS, CONTEXT, KINDS, RESPONSE_COLUMNS
+from analysis.core.columns import ALL_COLUMNS, KINDS
 from analysis.core.errors import InputError
-from analysis.reading import sides
-from analysis.reading.attributes import read_attributes
+from analysis.reading import outcomes
 from analysis.reading.cells import (
     as_text,
     as_times,
     as_truth,
     first_value,
-    per_row,
+    from_codes,
+    is_missing,
+    per_text,
     rename,
     rows_saying,
-    rows_where,
+    text_of,
 )
-from analysis.reading.grid import Table, check_rows, keyword
-from analysis.reading.items import idea_labels, look_alikes, read_pair
-from analysis.reading.layouts import COUNT_ROLES, ROLES, Match, match_layout
-from analysis.reading.numbers import as_numbers, as_whole_numbers
-from analysis.reading.paired import find_paired, note_unused_pairs, read_paired
+from analysis.reading.grid import Table, keyword
+from analysis.reading.items import Pair, idea_labels, look_alikes, read_pair
+from analysis.reading.layouts import ROLES, describe_layout, is_response_header, match_layout, parts
+from analysis.reading.numbers import as_numbers, as_whole_numbers, holds_numbers, narrowed
+from analysis.reading.paired import OWN_PAIRED, find_paired, note_unused_pairs, read_paired
 from analysis.reading.repeats import drop_repeated_answers, note_identical_rows
 from analysis.reading.request import Request
+from analysis.reading.sides import EITHER, EMPTY, read_sides
 
 # What a column means when it is absent, and so what its empty cells mean.
-DEFAULTS = {"tie": False, "completed": True, "simulated": False}
+DEFAULTS = {"tie": False, "completed": True, "simulated": False, "sides": True}
 PROCEDURES = ("random", "fixed", "bandwagon")
+_ABOUT_ITEMS = {"left", "right", "chosen", "emphasized", "chosen_side", "count"}
+_RESERVED = {*(keyword(column.name) for column in ALL_COLUMNS), "answerid", "chosenswapped"}
 
 
-def translate(table: Table, request: Request) -> Table:
-    named, winner_words, decimal = request.named, request.winner_words, request.decimal
-    # What an earlier reading returned as an attribute gets a role only if the user gives it one.
-    settled = set(table.attributes) - set(named.values())
-    match = match_layout(table.name, [name for name in table.cells if name not in settled], named)
-    columns = match.columns
-    if "count" in columns and "count" not in named:
-        _refuse_unexplained_counts(table, columns.pop("count"))
-    if description := match.describe(named):
-        table.tell("layout", description)
-    if "valid" in columns:
-        invalid = ~as_truth(table, columns["valid"]).to_numpy(bool, na_value=True)
-        table.drop(invalid, "invalid", f"left out {{rows}} marked false under {columns['valid']}.")
-    if table.cells.empty:
-        raise InputError(f"{table.name} has a header but no answers. Check the file.")
+def translate(
+    table: Table, request: Request, whole: Callable[[], pd.DataFrame] | None, typed: bool = False
+) -> Table:
+    """`whole` loads every column. It is None for a table that was read before, and so is settled.
 
-    values = _context(table, match, decimal)
-    left, right = read_pair(table, columns["left"], columns["right"])
-    compared = np.asarray(values["kind"] == "comparison") if "kind" in values else left.codes > -2
-    for role, shown in (("left", left), ("right", right)):
-        if (empty := (shown.codes < 0) & compared).any():
+    The attributes of a `typed` table keep the types that they have.
+    """
+    named = request.named
+    if not (any(named.values()) or is_response_header(table.headings)) and (
+        matrix := outcomes.from_win_matrix(table)
+    ):
+        table, named = matrix, {name: name for name in matrix.headings}
+    roles = match_layout(table, named)
+    if (
+        "count" in roles
+        and "count" not in named
+        and not (roles["count"] == "count" and "sides" in roles)
+    ):
+        _refuse_unexplained_counts(table, roles.pop("count"))
+    describe_layout(table, roles, named)
+    used = {part for name in roles.values() for part in parts(name, table.headings)}
+    for name in set(roles.values()) - used:
+        table.cells[name] = _joined(table, name.split("+"))
+    items = [
+        roles[role] for role in (("winner", "loser") if "loser" in roles else ("left", "right"))
+    ]
+    pair = _answered_pairs(table, roles, items)
+
+    values = _described(table, roles, request.decimal)
+    compared = _compared(values, len(table.cells))
+    for name, shown in zip(items, pair[:2], strict=True):
+        if (empty := shown.isna() & compared).any():
             remedy = "Fill in the item, or delete the row if it holds no answer."
-            if not table.escaped:
+            if typed:
                 remedy += " pandas empties ids such as NA unless given keep_default_na=False."
-            raise table.error(empty, f"{columns[role]} is empty. {remedy}")
-    pointers = {}
-    if "emphasized" in columns:
-        pointers["emphasized"] = sides.read_sides(
-            table, columns["emphasized"], (left, right), compared
-        )
-    if "chosen" in columns:
-        pointers["chosen"] = _choices(table, match, (left, right), compared, values, winner_words)
-    if "chosen_text" in columns:
-        labels = idea_labels(table, columns, left.categories)
-        left, right = rename(left, labels), rename(right, labels)
+            raise table.error(empty, f"{name} is empty. {remedy}")
+    values |= _pointers(table, roles, pair, values, request)
+    labels = (
+        idea_labels(table, roles, pair.left.categories)
+        if "chosen_text" in roles
+        else pair.left.categories
+    )
+    values |= {"left": rename(pair.left, labels), "right": rename(pair.right, labels)}
 
-    identifiers = {
-        role: as_text(table.cells[columns[role]])
-        for role in ("answer_id", "task", "turn")
-        if role in columns
-    }
-    pairs = find_paired(table.headings, request)
-    values |= read_paired(table, pairs, decimal)
-    used = {name for role, name in columns.items() if role in ROLES}
-    used |= {table.column(name) for pair in pairs for name in pair.columns}
-    if not table.read_before:
-        note_unused_pairs(table, {*used, *columns.values()}, columns["left"])
-    table.roles |= {name: role for role, name in columns.items() if role in ROLES and name != role}
-    attributes = read_attributes(table, used, request.attributes, decimal)
-    table.attributes = list(attributes)
-    values |= {f"attribute {name}": column for name, column in attributes.items()}
-    cells = values | pointers | identifiers | {"left": left, "right": right, "compared": compared}
-    answers = replace(table, cells=pd.DataFrame(cells, index=table.cells.index, copy=False))
-    counted = bool(columns.keys() & {*COUNT_ROLES, "count"})
-    if counted:
-        answers.cells = _expand_counts(table, columns, answers.cells)
+    paired = find_paired(table.headings, request)
+    values |= read_paired(table, paired, request.decimal)
+    in_pairs = {keyword(name) for each in paired for name in each.columns}
+    in_pairs = {name for name in table.headings if keyword(name) in in_pairs}
+    if whole:
+        note_unused_pairs(
+            table,
+            used | in_pairs,
+            parts(items[0], table.headings) + parts(items[1], table.headings),
+        )
+    table.roles |= {name: role for role, name in roles.items() if role in values and role != name}
+    taken = in_pairs | {name for role, name in roles.items() if role in ROLES}
+    values |= _attributes(table, taken, request, typed)
+
+    answers = replace(table, cells=pd.DataFrame(values, table.cells.index, copy=False))
+    if counted := bool(roles.keys() & {"left_wins", "count"}):
+        answers.cells = outcomes.expand_counts(answers.cells, outcomes.read_counts(table, roles))
     _drop_unusable(answers)
     if not counted:
         drop_repeated_answers(answers)
-        note_identical_rows(answers)
-    answers.cells = _name_items(answers.cells)
+        if whole:
+            note_identical_rows(answers, whole)
+    if "chosen_swapped" in roles:
+        answers.cells = outcomes.expand_orders(answers)
+    # Our own exports, which have the last of these columns, always record true sides.
+    elif (
+        whole
+        and request.sides is None
+        and not roles.keys() & {"loser", "sides", "passed_attention"}
+    ):
+        outcomes.refuse_sorted_sides(answers)
+    answers.cells = answers.cells.drop(columns="answer_id", errors="ignore")
     return answers
 
 
 def _refuse_unexplained_counts(table: Table, name: str) -> None:
     """Using such a column and ignoring it give different effects, and either may be meant."""
     cells = as_text(table.cells[name])
-    if (several := rows_where(cells, lambda text: text not in ("", "1", "1.0"))).any():
+    if (several := per_text(cells, lambda text: text not in ("", "1", "1.0"), bool)).any():
         raise table.error(
             several,
             f"{name} is {first_value(cells, several)}. If a row stands for that many answers, give "
@@ -109,156 +132,191 @@ def _refuse_unexplained_counts(table: Table, name: str) -> None:
         )
 
 
-def _context(table: Table, match: Match, decimal: str | None) -> dict[str, Any]:
-    """Every column that does not name an item."""
+def _joined(table: Table, names: list[str]) -> pd.Categorical:
+    first, *others = (pd.Series(text_of(table, name)).astype("str").fillna("") for name in names)
+    return as_text(first.str.cat(others, sep="/").str.rstrip("/"))
+
+
+def _answered_pairs(table: Table, roles: Mapping[str, str], items: list[str]) -> Pair:
+    """The two items of each row, once the rows that are not answers have been left out."""
+    if name := roles.get("valid"):
+        invalid = ~as_truth(table, name).to_numpy(bool, na_value=True)
+        table.drop(invalid, "invalid", f"left out {{rows}} marked false under {name}.")
+    if name := roles.get("status"):
+        rejected = rows_saying(text_of(table, name), {"rejected", "skipped", "expired"})
+        table.drop(rejected, "rejected", "left out {rows} of rejected or unfinished assignments.")
+    pair = read_pair(table, items)
+    if (blank := pair.left.codes == pair.right.codes).any():
+        blank &= is_missing(pair.left)
+        if name := roles.get("kind"):
+            blank &= ~rows_saying(text_of(table, name), KINDS[1:])
+        table.drop(blank, "other_screens", "left out {rows} from other screens, with no items.")
+        pair = Pair(pair.left[~blank], pair.right[~blank], items)
+    if table.cells.empty:
+        raise InputError(" ".join([f"{table.name} has a header but no answers.", *table.notes]))
+    return pair
+
+
+def _described(table: Table, roles: Mapping[str, str], decimal: str | None) -> dict[str, Any]:
+    """The response table's columns that describe the person or the question."""
     values: dict[str, Any] = {}
-    for column in (*RESPONSE_COLUMNS, CONTEXT):
-        role, name = column.name, match.columns.get(column.name)
-        if name is None or column.required or role == "emphasized":
+    for column in ALL_COLUMNS:
+        if (name := roles.get(role := column.name)) is None or role in _ABOUT_ITEMS:
             continue
         if column.type == "text":
-            values[role] = as_text(table.cells[name], table.escaped)
+            values[role] = text_of(table, name)
         elif column.type == "boolean":
-            values[role] = _flags(table, role, name)
+            flags = as_truth(table, name)
+            values[role] = (
+                flags.to_numpy(bool, na_value=DEFAULTS[role]) if role in DEFAULTS else flags
+            )
+            if role == "completed":
+                table.note(
+                    flags.isna(), "empty_cells", f"took an empty {name} as true in {{rows}}."
+                )
         elif column.type == "integer":
             numbers = as_whole_numbers(table, name)
-            values[role] = numbers if numbers.isna().any() else np.asarray(numbers)
-        elif column.type == "number":
-            values[role] = as_numbers(table, name, decimal)
+            values[role] = numbers if numbers.dtype.kind == "i" else pd.array(numbers, "Int64")
         else:
-            values[role] = as_times(table, name)
-    if "response_s" in match.columns:
-        values["response_ms"] = 1000 * as_numbers(table, match.columns["response_s"], decimal)
-    if "kind" in values:
-        values["kind"] = _kinds(table, match.columns["kind"], values["kind"])
+            values[role] = (
+                as_times(table, name) if column.type == "time" else as_numbers(table, name, decimal)
+            )
     for role in ("participant", "procedure", "context"):
         if role in values and values[role].isna().all():
             del values[role]
-    if "procedure" in values:
-        values["procedure"] = _procedures(table, match.columns["procedure"], values["procedure"])
-    if "arm" in values:
-        values["arm"] = _one_spelling(table, values["arm"])
+    if "response_s" in roles:
+        values["response_ms"] = 1000 * as_numbers(table, roles["response_s"], decimal)
+    if "answer_id" in roles:
+        values["answer_id"] = text_of(table, roles["answer_id"])
+    if "kind" in roles or "golden" in roles:
+        values["kind"] = _kinds(table, roles)
+    if "participant" in values:  # MT-Bench gives its judge as a list: the model, then its prompt.
+        judges = values["participant"].categories.str.replace(
+            r'^\["(.+?)", ".*\]$', r"\1", regex=True
+        )
+        values["participant"] = rename(values["participant"], judges)
+    if "procedure" in values and (empty := values["procedure"].isna()).any():
+        raise table.error(empty, f"{roles['procedure']} is empty. Name the procedure in every row.")
+    for role in [role for role in ("procedure", "arm") if role in values]:
+        values[role] = _one_spelling(table, values[role], PROCEDURES if role == "procedure" else ())
     return values
 
 
-def _flags(table: Table, role: str, name: str) -> Any:
-    if table.cells[name].dtype == bool:
-        return table.cells[name].to_numpy()
-    flags = as_truth(table, name)
-    if role == "completed":
-        table.note(
-            flags.isna(), "empty_cells", f"took {name} as true in {{rows}} where it is empty."
-        )
-    return flags.to_numpy(bool, na_value=DEFAULTS[role]) if role in DEFAULTS else flags
-
-
-def _kinds(table: Table, name: str, cells: pd.Categorical) -> pd.Categorical:
-    words = [keyword(text).removesuffix("check") for text in cells.categories]
-    codes = np.array([KINDS.index(word) if word in KINDS else -1 for word in words], np.int8)
-    if (codes >= 0).all() and not cells.isna().any() and list(cells.categories) == words:
-        return cells
-    kinds = per_row(cells, codes, KINDS.index("comparison"))
+def _kinds(table: Table, roles: Mapping[str, str]) -> pd.Categorical:
+    if "kind" not in roles:
+        controls = ~is_missing(text_of(table, roles["golden"]))
+        return from_codes(controls * KINDS.index("gold"), KINDS)
+    cells, codes = (
+        text_of(table, roles["kind"]),
+        {"": 0} | {kind: n for n, kind in enumerate(KINDS)},
+    )
+    kinds = per_text(cells, lambda text: codes.get(keyword(text).removesuffix("check"), -1))
     if (unknown := kinds < 0).any():
         raise table.error(
             unknown,
-            f"{name} is {first_value(cells, unknown)}. Write comparison, attention, practice or "
-            "gold; if the column means something else, have it ignored with --column kind=",
+            f"{roles['kind']} is {first_value(cells, unknown)}. Write {', '.join(KINDS[:-1])} or "
+            f"{KINDS[-1]}; if the column means something else, have it ignored with --column kind=",
         )
-    return pd.Categorical.from_codes(kinds, pd.Index(KINDS, dtype="str"), validate=False)
+    return from_codes(kinds, KINDS)
 
 
-def _procedures(table: Table, name: str, cells: pd.Categorical) -> pd.Categorical:
-    if (empty := cells.isna()).any():
-        raise table.error(empty, f"{name} is empty. Name the procedure in every row.")
-    names = [
-        text.casefold() if text.casefold() in PROCEDURES else text for text in cells.categories
-    ]
-    return _one_spelling(table, rename(cells, pd.Index(names, dtype="str")))
-
-
-def _one_spelling(table: Table, cells: pd.Categorical) -> pd.Categorical:
-    groups = look_alikes(cells.categories)
-    for group in groups:
+def _one_spelling(table: Table, cells: pd.Categorical, known: Collection[str]) -> pd.Categorical:
+    names = [name.casefold() if name.casefold() in known else name for name in cells.categories]
+    usual: dict[str, str] = {}
+    for group in look_alikes(set(names)):
         table.tell("merged_names", f"took {group[0]!r} as {group[-1]!r}.")
-    usual = {name: group[-1] for group in groups for name in group}
-    return rename(cells, pd.Index([usual.get(name, name) for name in cells.categories], "str"))
+        usual |= dict.fromkeys(group, group[-1])
+    return rename(cells, [usual.get(name, name) for name in names])
 
 
-def _choices(
-    table: Table,
-    match: Match,
-    pair: tuple[pd.Categorical, pd.Categorical],
-    compared: np.ndarray,
-    values: Mapping[str, Any],
-    words: Sequence[str] | None,
-) -> np.ndarray:
-    name = match.columns["chosen"]
-    # A column that is called chosen holds ids, whatever else the header resembles.
-    convention = match.layout.sides if keyword(name) == "winner" else ()
-    choices = sides.read_sides(table, name, pair, compared, convention=convention, words=words)
-    if "tie" in values and (tied := values["tie"]).any():
-        cells = as_text(table.cells[name], table.escaped)
-        if (both := tied & (choices <= sides.RIGHT) & ~rows_saying(cells, {"na", "tie"})).any():
-            raise table.error(
-                both,
-                f"tie is true, yet {name} is {first_value(cells, both)}. Empty one of the two.",
-            )
-        choices[tied] = sides.TIE
-    return choices
+def _compared(values: Any, size: int) -> np.ndarray:
+    return np.asarray(values["kind"] == KINDS[0]) if "kind" in values else np.ones(size, bool)
 
 
-def _expand_counts(table: Table, columns: Mapping[str, str], cells: pd.DataFrame) -> pd.DataFrame:
-    """One row for each answer that was counted."""
-    counts = {}
-    for role in (*COUNT_ROLES, "count"):
-        if role in columns:
-            numbers = as_whole_numbers(table, columns[role])
-            table.note(
-                numbers.isna(),
-                "empty_cells",
-                f"took {columns[role]} as 0 in {{rows}} where it is empty.",
-            )
-            counts[role] = numbers.to_numpy(float, na_value=0)
-    weight = counts.pop("count", np.ones(len(cells)))
-    times = np.column_stack(list(counts.values()) or [np.ones(len(cells))]) * weight[:, None]
-    check_rows(table.name, times.sum())
-    rows, outcomes = np.divmod(
-        np.repeat(np.arange(times.size), times.ravel().astype(int)), times.shape[1]
-    )
-    expanded = cells.drop(columns="trial", errors="ignore").iloc[rows]
-    table.tell("counts", f"{len(cells):,} rows of counts hold {len(rows):,} answers.")
-    # COUNT_ROLES is in the order of LEFT, RIGHT and TIE.
-    return expanded.assign(chosen=outcomes.astype(np.int8)) if counts else expanded
+def _pointers(
+    table: Table, roles: Mapping[str, str], pair: Pair, values: Mapping[str, Any], request: Request
+) -> dict[str, np.ndarray]:
+    """Which side won and which had the badge, and whether the sides are positions."""
+    compared = _compared(values, len(table.cells))
+    found = {"chosen": outcomes.read_choices(table, roles, pair, compared, request)}
+    if "tie" in values:
+        outcomes.mark_ties(table, roles.get("chosen"), found["chosen"], values["tie"])
+    if name := roles.get("chosen_swapped"):
+        found["chosen_swapped"] = read_sides(
+            table, name, pair, compared, request.words, swapped=True
+        )
+    if name := roles.get("emphasized"):
+        found["emphasized"] = read_sides(table, name, pair, compared)
+    if "loser" in roles or request.sides is False:
+        found["sides"] = np.zeros(len(compared), bool)
+    elif (
+        "chosen" in roles
+        and (
+            merged := outcomes.merged_orders(table, roles["chosen"], values.get("participant"))
+        ).any()
+    ):
+        found["sides"] = ~merged
+    return found
+
+
+def _attributes(
+    table: Table, taken: Collection[str], request: Request, typed: bool
+) -> dict[str, Any]:
+    """The columns that have no role. Those that hold numbers, and not codes, become numbers."""
+    attributes: dict[str, Any] = {}
+    wanted = request.attributes
+    for name, column in table.cells.items():
+        if (
+            not name
+            or name in taken
+            or not (wanted is None or keyword(name) in map(keyword, wanted))
+        ):
+            continue
+        own = name
+        # Under one of our names, the column would be taken for ours.
+        while keyword(own) in _RESERVED or OWN_PAIRED.fullmatch(own) or own in attributes:
+            own += "_other"
+        if own != name and name not in attributes:
+            table.roles[name] = own
+        attributes[own] = (
+            column.array
+            if typed
+            else _typed(replace(table, cells=column.to_frame()), request.decimal)
+        )
+    table.attributes = list(attributes)
+    return attributes
+
+
+def _typed(table: Table, decimal: str | None) -> Any:
+    name, column = next(table.cells.items())
+    if column.dtype.kind in "biufM":
+        return column.array
+    if holds_numbers(table, name):
+        texts = getattr(column.dtype, "categories", column).astype("str")
+        # No result depends on an attribute's decimal mark, so a doubtful one stays as written.
+        with suppress(InputError):
+            if texts.notna().any() and not texts.str.match(r"\s*(0[0-9]|[0-9]{16})").any():
+                return narrowed(as_numbers(table, name, decimal))
+    return text_of(table, name)
 
 
 def _drop_unusable(answers: Table) -> None:
-    cells = answers.cells
-    left, right = cells["left"].array, cells["right"].array
-    if (same := (left.codes == right.codes) & cells["compared"].to_numpy()).any():
-        item = first_value(left, same)
-        answers.drop(
-            same, "self_pairs", f"left out {{rows}} with an item against itself, such as {item}."
-        )
+    def pointing(target: int, *roles: str) -> np.ndarray:
+        cells = answers.cells
+        rows = np.any([cells[role].to_numpy() == target for role in roles if role in cells], axis=0)
+        return rows & _compared(cells, len(cells))
+
     answers.drop(
-        (answers.cells["chosen"].to_numpy() == sides.EMPTY) & answers.cells["compared"].to_numpy(),
+        pointing(EMPTY, "chosen", "chosen_swapped"),
         "no_answer",
         "left out {rows} with no answer. If those are ties, mark them true in a column called tie.",
     )
-
-
-def _name_items(cells: pd.DataFrame) -> pd.DataFrame:
-    """Replace each pointer to a side with the item on that side."""
-    left, right = cells["left"].array, cells["right"].array
-    named: dict[str, Any] = {}
-    for role in {"chosen", "emphasized"} & set(cells):
-        side = cells[role].to_numpy()
-        codes = left.codes * (side == sides.LEFT) + right.codes * (side == sides.RIGHT)
-        codes -= side > sides.RIGHT
-        named[role] = pd.Categorical.from_codes(codes, dtype=left.dtype, validate=False)
-    tied = cells["chosen"].to_numpy() == sides.TIE
-    if tied.any():
-        named["tie"] = tied
-    cells = cells.assign(**named)
-    own = [column.name for column in ALL_COLUMNS if column.name in cells]
-    others = [name for name in cells if name.startswith(("cue_", "covariate_", "attribute "))]
-    return cells[own + others].rename(columns=lambda name: name.removeprefix("attribute "))
+    cells = answers.cells
+    if (same := cells["left"].array.codes == cells["right"].array.codes).any():
+        unsided = ~cells["sides"].to_numpy() if "sides" in cells else False
+        answers.drop(
+            same & (unsided | pointing(EITHER, "chosen", "chosen_swapped", "emphasized")),
+            "self_pairs",
+            f"left out {{rows}} with an item against itself, such as "
+            f"{first_value(cells['left'], same)}, and nothing to tell its two sides apart.",
+        )

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 import analysis
@@ -17,6 +19,16 @@ def save(tmp_path):
 @pytest.fixture
 def read(save):
     return lambda content, **options: analysis.read_responses(save(content), **options)
+
+
+@pytest.fixture
+def cases():
+    return Path(__file__).parents[1] / "cases"
+
+
+@pytest.fixture
+def case(cases):
+    return lambda name, **options: analysis.read_responses(cases / name, **options)
 
 
 @pytest.fixture

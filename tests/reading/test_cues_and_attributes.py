@@ -51,8 +51,7 @@ def test_an_unused_pair_of_columns_is_named(read):
     notes = read(WIDE, attributes=[]).attrs["notes"]
     assert all(isinstance(note, Note) for note in notes)
     assert [note.about["columns"] for note in notes if note.code == "unused_pair"] == [
-        ["votes_a", "votes_b"],
-        ["text_a", "text_b"],
+        [["votes_a", "votes_b"], ["text_a", "text_b"]]
     ]
 
 

@@ -1,39 +1,40 @@
 import json
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import analysis
 
-BASEBALL = {
-    "left": "home.team",
-    "right": "away.team",
-    "left_wins": "home.wins",
-    "right_wins": "away.wins",
-}
-
-
-def pooled(responses):
-    return (responses.chosen == responses.left).mean() - (
-        responses.chosen == responses.right
-    ).mean()
-
 
 @pytest.mark.parametrize(
-    ("file", "columns", "rows", "people", "items", "effect"),
+    ("file", "answers", "people", "contexts", "items", "effect"),
     [
-        ("llmfao/crowd-comparisons.csv", None, 8931, 124, 59, 0.0405),
-        ("llmfao/gpt3-crowd-comparisons.csv", None, 2139, None, 59, 0.3548),
-        ("wikisurvey/wikisurvey_eviction_votes.csv", None, 3692, 113, 32, -0.0054),
-        ("baseball.csv", BASEBALL, 273, None, 7, 0.1282),
+        ("llmfao/crowd-comparisons.csv", 8931, 124, 13, 59, 0.0405),
+        ("llmfao/gpt3-crowd-comparisons.csv", 2139, 0, 13, 59, 0.3548),
+        ("wikisurvey/wikisurvey_eviction_votes.csv", 3692, 113, 0, 32, -0.0054),
+        ("baseball.csv", 273, 0, 0, 7, 0.1282),
+        ("mtbench/gpt-4_pair.jsonl", 146, 1, 73, 2, 0.2397),
+        ("pwcmp/tone_mapping.csv", 1213, 18, 5, 7, None),
     ],
 )
-def test_public_files_are_read_untouched(real_data, file, columns, rows, people, items, effect):
-    responses = analysis.read_responses(real_data / file, columns=columns)
-    assert len(responses) == rows
-    assert (responses.participant.nunique() if "participant" in responses else None) == people
+def test_public_files_are_read_untouched(real_data, file, answers, people, contexts, items, effect):
+    responses = analysis.read_responses(real_data / file)
+    weight = responses.get("count", pd.Series(1, responses.index))
+    lean = 1 * (responses.chosen == responses.left) - (responses.chosen == responses.right)
+    assert weight.sum() == answers
+    assert len(set(responses.get("participant", ()))) == people
+    assert len(set(responses.get("context", ()))) == contexts
     assert len({*responses.left, *responses.right}) == items
-    assert pooled(responses) == pytest.approx(effect, abs=5e-5)
+    if effect is not None:
+        assert (lean * weight).sum() / answers == pytest.approx(effect, abs=5e-5)
+
+
+def test_comparative_judgements_are_read_with_their_judges_and_no_sides(real_data):
+    responses = analysis.read_responses(real_data / "proofs/judgements.csv")
+    assert (len(responses), responses.dimension.nunique()) == (3969, 5)
+    assert responses.attrs["roles"]["JudgeID"] == "participant"
+    assert not responses.sides.any()
 
 
 def test_evalica_winner_is_a_side_and_the_mapping_is_told(read, cells):
@@ -101,26 +102,6 @@ def test_all_our_ideas_honours_valid_and_labels_ideas_by_their_text(read, cells)
         ("Buses (12)", "Parks", "Buses (12)", None),
     ]
     assert "left out 1 row (row 3) marked false under Valid" in " ".join(responses.attrs["notes"])
-
-
-def test_counts_become_one_row_an_answer(read):
-    responses = read(
-        "Home;Away;HW;AW;Draws\nx;y;1.200;3;1\ny;x;0;2;0\nx;x;0;0;0\n",
-        columns={
-            "left": "home",
-            "right": "away",
-            "left_wins": "hw",
-            "right_wins": "aw",
-            "ties": "draws",
-        },
-    )
-    assert responses.chosen.value_counts().to_dict() == {"x": 1202, "y": 3}
-    assert responses.tie.sum() == 1
-
-
-def test_a_row_can_stand_for_several_answers(read):
-    responses = read("left,right,winner,n\nx,y,left,3\nx,y,right,2\n", columns={"count": "n"})
-    assert responses.chosen.tolist() == list("xxxyy")
 
 
 def test_any_other_layout_is_read_by_naming_columns_and_words(read, cells):
@@ -200,3 +181,106 @@ def test_an_open_file_is_read_like_a_path(save, cells):
 @pytest.mark.parametrize("header", ["model_a,model_b,chosen", "left,right,choice"])
 def test_any_layout_may_name_the_chosen_item(read, cells, header):
     assert cells(read(f"{header}\negg,tuna,tuna\n")) == [("egg", "tuna", "tuna")]
+
+
+def test_a_toloka_side_by_side_download_loses_rejected_work_and_marks_control_tasks(read, cells):
+    responses = read(
+        "INPUT:image_left\tINPUT:image_right\tOUTPUT:result\tGOLDEN:result\t"
+        "ASSIGNMENT:worker_id\tASSIGNMENT:status\n"
+        "a.png\tb.png\tLEFT\t\tw1\tAPPROVED\n"
+        "b.png\tc.png\tRIGHT\tRIGHT\tw1\tAPPROVED\n\t\t\t\t\t\n"
+        "a.png\tb.png\tRIGHT\t\tw2\tREJECTED\n"
+    )
+    assert cells(responses, "participant", "kind", "chosen") == [
+        ("w1", "comparison", "a.png"),
+        ("w1", "gold", "c.png"),
+    ]
+
+
+def test_a_mechanical_turk_batch_is_read_the_same_way(read, cells):
+    responses = read(
+        "WorkerId,AssignmentStatus,Input.left_id,Input.right_id,Answer.choice\n"
+        "A1,Approved,x,y,left\nA2,Rejected,x,y,left\nA3,Submitted,x,y,right\n"
+    )
+    assert cells(responses, "participant", "chosen") == [("A1", "x"), ("A3", "y")]
+
+
+@pytest.mark.parametrize(
+    "name", ["observer", "Subject", "WorkerId", "JudgeID", "evaluation_session_id"]
+)
+def test_participants_go_by_many_names(read, name):
+    assert read(f"{name},left,right,chosen\n7,x,y,x\n").participant.tolist() == ["7"]
+
+
+def test_without_a_participant_the_likely_columns_are_named(read):
+    content = "reviewer_code,session,topic,left,right,chosen\n7,1,t,x,y,x\n"
+    (note,) = read(content, attributes=[]).attrs["notes"]
+    assert note.code == "participant_candidates"
+    assert note.about["columns"] == ["reviewer_code", "session"]
+    assert read(content, columns={"participant": ""}).attrs["notes"] == []
+
+
+@pytest.mark.parametrize("form", ["to_parquet", "to_json"])
+def test_nested_columns_are_read_and_a_conversation_has_the_length_of_its_answers(tmp_path, form):
+    def said(answer):
+        return [{"content": "Why?", "role": "user"}, {"content": answer, "role": "assistant"}]
+
+    frame = pd.DataFrame({"model_a": "x", "model_b": "y", "winner": ["model_a", "model_b"]})
+    frame = frame.assign(
+        judge=[["gpt-4", "pair-v2"], ["gpt-4", "pair-math-v1"]],
+        conversation_a=[said("So."), said("")],
+        conversation_b=[said("Because."), said("はい")],
+        tags=[{"math": {"hard": True}}] * 2,
+    )
+    options = {"orient": "records", "lines": True} if form == "to_json" else {}
+    getattr(frame, form)(tmp_path / "battles", **options)
+    responses = analysis.read_responses(
+        tmp_path / "battles", length=("conversation_a", "conversation_b")
+    )
+    assert responses.participant.tolist() == ["gpt-4", "gpt-4"]
+    np.testing.assert_allclose(np.expm1(responses.filter(like="length")), [[3, 8], [0, 2]])
+    assert json.loads(responses.tags[0]) == {"math": {"hard": True}}
+
+
+def test_an_item_or_a_context_may_be_named_by_several_columns(case, cells):
+    columns = {"left": ["codec1", "level1"], "right": "codec2+level2", "chosen": "selected"}
+    responses = case("item_in_two_columns.csv", columns=columns, winner_words=["1", "2"])
+    assert responses.chosen.tolist() == ["jpg/1", "png/1", "jpg/1", "png/1"]
+    assert len({*responses.left, *responses.right}) == 4
+
+
+def test_rows_from_other_screens_and_time_outs_are_left_out_and_counted(case):
+    responses = case(
+        "other_screens.csv", columns={"chosen": "key.keys"}, winner_words=["1", "2", "", "None"]
+    )
+    assert responses.chosen.tolist() == ["fig", "fig", "lime", "kiwi", "fig", "lime"]
+    assert {note.code: note.about["rows"] for note in responses.attrs["notes"]} == {
+        "other_screens": 2,
+        "no_answer": 1,
+    }
+
+
+@pytest.mark.parametrize("words", [None, ["A>B|A>>B", ["B>A", "B>>A"], "A=B", "error"]])
+def test_several_words_may_mean_one_side(case, cells, words):
+    responses = case("graded_words.csv", winner_words=words)
+    assert cells(responses, "chosen") == [("x",), ("y",), ("y",), ("x",), (None,)]
+
+
+@pytest.mark.parametrize("name", ["prompt", "instruction"])
+def test_rows_that_differ_in_any_column_are_not_called_copies(read, name):
+    content = f"worker,{name},left,right,chosen\nw,1,x,y,x\nw,2,x,y,x\n"
+    for more, copies in (("", False), ("w,2,x,y,x\n", True)):
+        notes = read(content + more, attributes=[]).attrs["notes"]
+        assert ("identical_rows" in [note.code for note in notes]) == copies
+
+
+def test_a_judge_who_is_asked_again_and_again_has_made_no_copies(case):
+    responses = case(
+        "one_judge.csv", columns={"left": "first", "right": "second", "chosen": "pick"}
+    )
+    assert [note.code for note in responses.attrs["notes"]] == ["layout"]
+
+
+def test_a_repeated_heading_that_is_not_used_does_no_harm(read, cells):
+    responses = read("left,right,chosen,note,note\nx,y,x,a,b\n")
+    assert cells(responses, "note", "note_other") == [("a", "b")]

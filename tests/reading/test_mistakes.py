@@ -5,7 +5,7 @@ import gzip
 import pytest
 
 import analysis
-from analysis.reading import grid, items
+from analysis.reading import grid, items, sources
 
 PAIRS = "left,right,chosen\nx,y,x\n"
 TRIALS = "participant,trial,left,right,chosen\np,1,x,y,x\n"
@@ -41,6 +41,7 @@ TRIALS = "participant,trial,left,right,chosen\np,1,x,y,x\n"
         (PAIRS + 'x,y,"y', "row 3: .*truncated"),
         ("winner,left,right\nleft,tuna,squid\nleft,tuna,squ", "row 3: .*'squ'.*'squid'.*truncated"),
         ('left,right,chosen,note\nx,y,x,"so\nx,y,y,\nx,y,y,\n', "row 2: a quotation mark"),
+        ('left,right,chosen,note\nx,y,x,"a\nb"\nx,y,x,"so\nx,y,y,\nx,y,y,"c"\n', "row 3: a quota"),
         ('{"left": "x", "right": "y", "chosen": "x"}\n{"left": "x', "line 2: .*truncated"),
         (gzip.compress(PAIRS.encode(), mtime=0)[:-9], "truncated gzip"),
         (b"PAR1 and no more", "truncated Parquet"),
@@ -102,9 +103,36 @@ def test_a_mistaken_column_option_is_refused(read, columns, message):
         read(PAIRS, columns=columns)
 
 
-def test_counts_past_the_row_limit_are_refused_before_they_are_expanded(read):
-    with pytest.raises(analysis.InputError, match="more than 50,000,000 rows"):
-        read("left,right,left_wins,right_wins\nx,y,900000000000,1\n")
+def test_counts_past_the_limit_are_refused(read):
+    with pytest.raises(analysis.InputError, match="more than 1,000,000,000,000 answers"):
+        read("left,right,left_wins,right_wins\nx,y,9000000000000,1\n")
+
+
+@pytest.mark.parametrize("start", ["", PAIRS, '{"left": "x", "right": "y", "chosen": "x"}\n'])
+def test_a_huge_line_is_refused_without_being_unpacked(read, start):
+    # The damage at its end would be reported if the reader went that far.
+    packed = gzip.compress(start.encode() + b"x" * 4 * sources.MAX_LINE_BYTES, 1)[:-9]
+    with pytest.raises(analysis.InputError, match="a row of more than 8 MB"):
+        read(packed)
+
+
+@pytest.mark.parametrize(
+    ("start", "name"),
+    [
+        (gzip.compress(b"RDX3\nX\n\0\0\0\3"), "an R data file.*write.csv"),
+        (gzip.compress(b"X\n\0\0\0\3\0\4"), "an R data file"),
+        (b"\xfd7zXZ\0\0", "R data files"),
+        (b"$FL2@(#) IBM SPSS STATISTICS", "an SPSS file"),
+        (b"<stata_dta><header>", "a Stata file.*export delimited"),
+        (b"\x72\2\1\0\3\0", "a Stata file"),
+        (b"\t\4\6\0\0\0\x10\0", "an old Excel file"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "old Excel file"),
+        (b"<!DOCTYPE html>\n<html>", "a web page"),
+    ],
+)
+def test_a_format_that_is_not_read_is_named(read, start, name):
+    with pytest.raises(analysis.InputError, match=name):
+        read(start)
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r"])
@@ -124,7 +152,7 @@ def test_a_column_of_counts_is_neither_used_nor_ignored_unasked(read):
     tallies = "left,right,chosen,count\negg,tuna,egg,9\negg,tuna,tuna,1\n"
     with pytest.raises(analysis.InputError, match=r"row 2: count is '9'.*--column count=count"):
         read(tallies)
-    assert len(read(tallies, columns={"count": "count"})) == 10
+    assert read(tallies, columns={"count": "count"})["count"].tolist() == [9, 1]
     assert len(read(tallies, columns={"count": ""})) == len(read(tallies.replace("9", "1"))) == 2
 
 

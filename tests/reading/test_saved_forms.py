@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import analysis
-from analysis.reading import delimited
+from analysis.reading import sources
 
 HEADER = "participant,procedure,trial,kind,emphasized,response_ms,answered_at,completed,left,right,chosen"  # noqa: E501
 CLEAN = f"""{HEADER}
@@ -55,6 +55,10 @@ FORMS = {
     "tabs": written(ROWS, delimiter="\t"),
     "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ","),
     "separator line": "sep=;\n" + CLEAN.replace(",", ";"),
+    "bars": written(ROWS, delimiter="|"),
+    "spaces": written(ROWS, delimiter=" ", quoting=csv.QUOTE_ALL),
+    "a separator after every row": CLEAN.replace("\n", ",\n").replace(",\n", "\n", 1),
+    "an inch mark": CLEAN.replace("\n", ',5" disk\n'),
     "everything quoted": written(ROWS, quoting=csv.QUOTE_ALL),
     "quoted with spaces": written(ROWS, quoting=csv.QUOTE_ALL).replace('","', '", "'),
     "byte-order mark": CLEAN.encode("utf-8-sig"),
@@ -120,7 +124,7 @@ def test_a_saved_form_gives_the_clean_table(read, same_as_clean, form):
 def test_a_file_of_many_blocks_gives_the_same_table(read, cells, monkeypatch, block_bytes):
     rows = "".join(CLEAN.removeprefix(HEADER).replace("\np", f"\np{n}-") for n in range(30))
     whole = cells(read(HEADER + rows), *ROWS[0])
-    monkeypatch.setattr(delimited, "BLOCK_BYTES", block_bytes)
+    monkeypatch.setattr(sources, "BLOCK_BYTES", block_bytes)
     assert cells(read(HEADER + rows), *ROWS[0]) == whole
     assert len(whole) == 120
 

@@ -104,3 +104,25 @@ def test_a_sorted_or_partial_copy_without_trial_numbers_is_refused(save):
             analysis.read_responses([original, save(copy.to_csv(index=False))])
     both = analysis.read_responses([original, save(other.to_csv(index=False))])
     assert both["participant"].nunique() == 8
+
+
+def test_a_cue_that_two_files_put_into_one_procedure_gets_a_warning(save):
+    badged = "left,right,chosen,emphasized\nx,y,{},x\n"
+    files = [save(badged.format("x"), "a.csv"), save(badged.format("y"), "b.csv")]
+
+    def warned(**options):
+        notes = analysis.read_responses(files, **options).attrs["notes"]
+        return [note.about["cue"] for note in notes if note.level == "warning"]
+
+    assert warned() == ["bandwagon"]
+    assert warned(procedure_per_file=True) == []
+
+
+def test_counts_and_rows_without_sides_can_be_pooled_with_answers(save, cells):
+    counts = save("winner,loser,n\nx,y,3\n", "a.csv")
+    answers = save("left,right,chosen\nx,z,z\n", "b.csv")
+    analysis.write_table(analysis.read_responses(counts, columns={"count": "n"}), counts)
+    assert cells(analysis.read_responses([counts, answers]), "chosen", "count", "sides") == [
+        ("x", 3, False),
+        ("z", 1, True),
+    ]

@@ -68,3 +68,18 @@ def test_a_table_read_as_text_can_then_be_read_as_responses(save):
     table = analysis.read_table(save("Title\nleft,right,winner\nx,y,left\nx,y,what\n"))
     with pytest.raises(analysis.InputError, match=r"answers\.csv, row 4: winner is 'what'"):
         analysis.read_responses(table)
+
+
+def test_rows_may_be_separated_by_spaces(save, cases):
+    table = analysis.read_table(cases / "spaces.data", names=["sex", "age", "class"], numbers=True)
+    assert table.iloc[0].tolist() == ["F", 34, 1]
+    aligned = analysis.read_table(save('  sex   age \n    F     4 \n"not said"  122\n'))
+    assert aligned.to_numpy().tolist() == [["F", "4"], ["not said", "122"]]
+
+
+def test_a_repeated_heading_must_be_ignored_unless_its_columns_agree(save):
+    assert list(analysis.read_table(save("a,b,a\nx,1,x\n"))) == ["a", "b"]
+    path = save("a,b,a\nx,1,y\n")
+    assert list(analysis.read_table(path, ignore=["a"])) == ["a", "b"]
+    with pytest.raises(analysis.InputError, match="two different columns called 'a'"):
+        analysis.read_table(path)
