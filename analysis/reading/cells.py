@@ -55,10 +55,14 @@ def as_written(column: pd.Series) -> pd.Categorical:
 def as_text(column: pd.Series, escaped: bool = False) -> pd.Categorical:
     """The column as categories of trimmed text, where an empty cell is missing."""
     cells = as_written(column)
-    names = cells.categories.str.strip()
-    if escaped and names.str.startswith("'").any():
-        names = names.map(unescape_cell)
-    return rename(cells, names.where(names != ""))
+    return rename(cells, trimmed(pd.Series(cells.categories), escaped))
+
+
+def trimmed(texts: pd.Series, escaped: bool) -> pd.Series:
+    texts = texts.str.strip()
+    if escaped and (marked := texts.str.startswith("'")).any():
+        texts[marked] = texts[marked].map(unescape_cell)
+    return texts.where(texts != "")
 
 
 def text_of(table: Table, name: str) -> pd.Categorical:
@@ -136,13 +140,19 @@ def as_truth(table: Table, name: str) -> pd.arrays.BooleanArray:
     return pd.arrays.BooleanArray(meaning == 1, meaning == -1)
 
 
+def cast(cells: pd.Series | pd.Index, kind: pa.DataType) -> pa.Array:
+    """Arrow's conversion, which is slow to fail, and so is tried on a few cells first."""
+    pa.array(cells)[:50].cast(kind)
+    return pa.array(cells).cast(kind)
+
+
 def as_times(table: Table, name: str) -> pd.api.extensions.ExtensionArray:
     """Times in UTC. No estimate needs them, so those that cannot be read are only counted."""
     if (column := table.cells[name]).dtype.kind == "M":
         return pd.to_datetime(column, utc=True).array
     if column.dtype == "str":
         with suppress(pa.ArrowInvalid):
-            return pa.array(column).cast(pa.timestamp("us", "UTC")).to_pandas().array
+            return cast(column, pa.timestamp("us", "UTC")).to_pandas().array
     cells = as_text(column)
     times = _parse_times(cells.categories).array.take(cells.codes, allow_fill=True)
     table.note(

@@ -126,24 +126,25 @@ def _parse(
             strings_can_be_null=True,
         ),
     )
-    blocks, rows, repetitive = [], 0, list[bool]()
-    with ThreadPoolExecutor(1) as pool:
+    columns: list[list[pa.Array]] = [[] for _ in positions]
+    rows, repetitive, jobs = 0, list[bool](), []
+    with ThreadPoolExecutor(1) as pool:  # One block is encoded while the next is parsed.
         for block in reader:
             check_rows(source.name, (rows := rows + len(block)) + len(ragged))
             # Each distinct id is kept once. Columns such as times, where little repeats, are not.
             repetitive = repetitive or [len(cells[:9000].unique()) < 3000 for cells in block]
-            blocks.append(pool.submit(_encode, block, repetitive))
-    pieces = list(zip(*(block.result() for block in blocks), strict=True)) or [()] * len(positions)
-    blocks.clear()
-    return pd.DataFrame({n: _join(pieces.pop(0)) for n in positions}, copy=False), ragged
+            jobs.append(pool.submit(_append, columns, block, repetitive))
+    for job in jobs:
+        job.result()
+    return pd.DataFrame({n: _join(columns.pop(0)) for n in positions}, copy=False), ragged
 
 
-def _encode(block: pa.RecordBatch, repetitive: list[bool]) -> list[pa.Array]:
-    columns = zip(block.columns, repetitive, strict=True)
-    return [cells.dictionary_encode() if coded else cells for cells, coded in columns]
+def _append(columns: list[list[pa.Array]], block: pa.RecordBatch, repetitive: list[bool]) -> None:
+    for column, cells, coded in zip(columns, block, repetitive, strict=True):
+        column.append(cells.dictionary_encode() if coded else cells)
 
 
-def _join(pieces: tuple[pa.Array, ...]) -> pd.Series:
+def _join(pieces: list[pa.Array]) -> pd.Series:
     return pa.chunked_array(pieces, None if pieces else pa.string()).to_pandas()
 
 

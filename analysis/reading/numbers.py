@@ -9,7 +9,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from analysis.reading.cells import MISSING_WORDS, as_text, first_value, per_row
+from analysis.core.errors import InputError
+from analysis.reading.cells import MISSING_WORDS, as_text, cast, first_value, per_row
 from analysis.reading.grid import Table
 
 _GROUPING = {".": ",", ",": "."}
@@ -93,6 +94,19 @@ def as_whole_numbers(table: Table, name: str) -> np.ndarray:
     return narrowed(values)
 
 
+def numbers_or_none(table: Table, name: str, decimal: str | None) -> np.ndarray | None:
+    """The column as numbers, unless it has text, codes such as 007 or a doubtful decimal mark."""
+    column = table.cells[name]
+    values = _plain(column, pa.int64())
+    if values is None and holds_numbers(table, name):
+        with suppress(InputError):
+            values = narrowed(as_numbers(table, name, decimal))
+    if values is None or np.isnan(values).all() or (abs(values) >= 2**53).any():
+        return None
+    texts = getattr(column.dtype, "categories", column).astype("str")
+    return None if texts.str.contains("^ *0[0-9]").any() else values
+
+
 def narrowed(values: np.ndarray) -> np.ndarray:
     """The numbers as integers, if all of them are."""
     whole = values.dtype.kind == "f" and np.all(
@@ -106,8 +120,8 @@ def _plain(column: pd.Series, kind: pa.DataType) -> np.ndarray | None:
     cells = column.array
     with suppress(pa.ArrowException, OverflowError):
         if not isinstance(cells, pd.Categorical):
-            return np.asarray(pa.array(column).cast(kind)) if column.dtype.kind != "M" else None
-        values = np.asarray(pa.array(cells.categories).cast(kind))
+            return np.asarray(cast(column, kind)) if column.dtype.kind != "M" else None
+        values = np.asarray(cast(cells.categories, kind))
         return (
             per_row(cells, values * 1.0, np.nan) if cells.isna().any() else values.take(cells.codes)
         )

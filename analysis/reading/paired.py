@@ -8,13 +8,13 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from analysis.core.columns import paired_columns
 from analysis.core.errors import InputError
 from analysis.reading.cells import (
     MISSING_WORDS,
     as_written,
-    per_row,
     rename,
     share_categories,
     text_of,
@@ -93,12 +93,13 @@ def _levels(table: Table, name: str) -> Any:
 
 def _characters(table: Table, name: str) -> np.ndarray:
     """The length of each text. That of a conversation is the length of the model's turns."""
-    cells = as_written(table.cells[name])
-    lengths = cells.categories.str.len().to_numpy(copy=True)
-    for position in np.flatnonzero(cells.categories.str.startswith('[{"')):
+    texts = table.cells[name]
+    texts = texts if texts.dtype == "str" else pd.Series(as_written(texts)).astype("str")
+    lengths = texts.str.len().fillna(0).to_numpy(copy=True)
+    for row in np.flatnonzero(texts.str.startswith('[{"')):
         with suppress(ValueError, KeyError, TypeError, RecursionError):
-            turns = json.loads(cells.categories[position])
+            turns = json.loads(texts.iloc[row])
             said = [turn["content"] for turn in turns if turn["role"] == "assistant"]
-            texts = (s if isinstance(s, str) else "".join(p["text"] or "" for p in s) for s in said)
-            lengths[position] = sum(map(len, texts))
-    return per_row(cells, lengths, 0)
+            parts = (s if isinstance(s, str) else "".join(p["text"] or "" for p in s) for s in said)
+            lengths[row] = sum(map(len, parts))
+    return lengths

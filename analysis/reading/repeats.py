@@ -35,22 +35,23 @@ def drop_repeated_answers(table: Table) -> None:
     table.drop(repeated, "copies", "left out {rows} giving an earlier row's answer a second time.")
 
 
-def note_identical_rows(table: Table, whole: Callable[[], pd.DataFrame]) -> None:
+def note_identical_rows(table: Table, whole: Callable[[], Table]) -> None:
     """With nothing to tell a second answer from a second copy, both are kept."""
     cells = table.cells
     if _identity(cells) or not {"participant", "context", "id"} & {*cells, *table.headings}:
         return
     question = ["procedure", "participant", "context", *_ANSWER[:-1]]
-    if not (same := _repeats(cells, [*question, "chosen"])).any():
-        return
-    again = _repeats(cells, question)
-    questions = np.count_nonzero(~_repeats(cells[again], question))
+    answers = np.sort(_keys(cells, question) * 8 + cells["chosen"].to_numpy())
+    again, same = np.diff(answers >> 3) == 0, np.diff(answers) == 0
+    repeated_questions = np.count_nonzero(np.diff(again, prepend=False) & again)
     # Where repeated questions often get another answer, it is the design that repeats them.
-    if np.count_nonzero(again & ~same) < questions / 10:
-        texts = pd.DataFrame({n: as_text(column) for n, (_, column) in enumerate(whole().items())})
-        copies = whole().index[_repeats(texts, list(texts))]
+    if np.count_nonzero(again & ~same) < repeated_questions / 10:
+        rows = whole().cells
+        rows = rows[rows.index.isin(cells.index[_repeats(cells, question, keep=False)])]
+        texts = pd.DataFrame(dict(enumerate(as_text(column) for _, column in rows.items())))
+        copies = rows.index[_repeats(texts, list(texts))]
         message = "kept {rows} identical to an earlier row. If those are copies, delete them."
-        table.note(same & cells.index.isin(copies), "identical_rows", message, "caveat")
+        table.note(cells.index.isin(copies), "identical_rows", message, "caveat")
 
 
 def refuse_overlap(tables: Sequence[Table]) -> None:
@@ -93,17 +94,22 @@ def _identity(cells: pd.DataFrame) -> list[str]:
     return key if key[-2:] == ["participant", "trial"] else []
 
 
-def _repeats(cells: pd.DataFrame, names: Sequence[str]) -> np.ndarray:
+def _repeats(cells: pd.DataFrame, names: Sequence[str], keep: str | bool = "first") -> np.ndarray:
     """Like `DataFrame.duplicated`, but quick where nothing repeats, as is usual."""
+    if np.diff(np.sort(keys := _keys(cells, names))).all():
+        return np.zeros(len(cells), dtype=bool)
+    return pd.Series(keys).duplicated(keep).to_numpy(copy=True)
+
+
+def _keys(cells: pd.DataFrame, names: Sequence[str]) -> np.ndarray:
+    """A number below 2**59 for each distinct row."""
     key, size = np.zeros(len(cells), np.int64), 1
     for column in (cells[name].array for name in names if name in cells):
         coded = isinstance(column, pd.Categorical)
         codes, values = (column.codes, column.categories) if coded else pd.factorize(column)
-        if size * (len(values) + 1) >= 2**62:
+        if size * (len(values) + 1) >= 2**59:
             key, size = pd.factorize(key)[0], len(cells)
         size *= len(values) + 1
         key *= len(values) + 1
         key += codes
-    if np.diff(np.sort(key)).all():
-        return np.zeros(len(cells), dtype=bool)
-    return pd.Series(key).duplicated().to_numpy(copy=True)
+    return key

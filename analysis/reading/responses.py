@@ -4,7 +4,7 @@ import io
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, partial
+from functools import partial
 from typing import Any, Literal
 
 import pandas as pd
@@ -134,7 +134,7 @@ def _read_files(
     for file in files:
         with ThreadPoolExecutor(1) as pool:
             checksum = pool.submit(file.sha256)
-            whole = cache(lambda file=file: load(file, Request(request.named)).cells)
+            whole = partial(load, file, Request(request.named))
             tables.append(translate(load(file, request), request, whole))
         if checksum.result() in names:
             raise InputError(
@@ -148,7 +148,7 @@ def _read_files(
 def _read_frame(frame: pd.DataFrame, request: Request) -> Table:
     table = table_from_frame(frame)
     drop_empty_rows(table)
-    whole = None if frame.attrs.get("read") else lambda: frame
+    whole = None if frame.attrs.get("read") else partial(table_from_frame, frame)
     return translate(table, request, whole, typed="delimiter" not in frame.attrs)
 
 

@@ -4,7 +4,6 @@ Until the files are joined, `chosen` and `emphasized` point to a side, as `sides
 """
 
 from collections.abc import Callable, Collection, Mapping
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -25,11 +24,12 @@ from analysis.reading.cells import (
     rename,
     rows_saying,
     text_of,
+    trimmed,
 )
 from analysis.reading.grid import Table, keyword
 from analysis.reading.items import Pair, idea_labels, look_alikes, read_pair
 from analysis.reading.layouts import ROLES, describe_layout, is_response_header, match_layout, parts
-from analysis.reading.numbers import as_numbers, as_whole_numbers, holds_numbers, narrowed
+from analysis.reading.numbers import as_numbers, as_whole_numbers, numbers_or_none
 from analysis.reading.paired import OWN_PAIRED, find_paired, note_unused_pairs, read_paired
 from analysis.reading.repeats import drop_repeated_answers, note_identical_rows
 from analysis.reading.request import Request
@@ -43,7 +43,7 @@ _RESERVED = {*(keyword(column.name) for column in ALL_COLUMNS), "answerid", "cho
 
 
 def translate(
-    table: Table, request: Request, whole: Callable[[], pd.DataFrame] | None, typed: bool = False
+    table: Table, request: Request, whole: Callable[[], Table] | None, typed: bool = False
 ) -> Table:
     """`whole` loads every column. It is None for a table that was read before, and so is settled.
 
@@ -291,13 +291,9 @@ def _typed(table: Table, decimal: str | None) -> Any:
     name, column = next(table.cells.items())
     if column.dtype.kind in "biufM":
         return column.array
-    if holds_numbers(table, name):
-        texts = getattr(column.dtype, "categories", column).astype("str")
-        # No result depends on an attribute's decimal mark, so a doubtful one stays as written.
-        with suppress(InputError):
-            if texts.notna().any() and not texts.str.match(r"\s*(0[0-9]|[0-9]{16})").any():
-                return narrowed(as_numbers(table, name, decimal))
-    return text_of(table, name)
+    if (numbers := numbers_or_none(table, name, decimal)) is not None:
+        return numbers
+    return trimmed(column, table.escaped).array if column.dtype == "str" else text_of(table, name)
 
 
 def _drop_unusable(answers: Table) -> None:
