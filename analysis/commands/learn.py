@@ -156,7 +156,7 @@ def _problems(
     from analysis.reading.tables import read_table, type_numbers
 
     decimal = reading.pop("decimal")
-    table = read_table(file, **reading)
+    table = read_table(file, ignore=ignore, **reading)
     columns = f"The columns are: {', '.join(table.columns[:40])}."
     if target is not None and item is not None:
         raise InputError("Give --target for a plain table or --item for comparisons, not both.")

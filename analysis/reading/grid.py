@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -42,7 +43,8 @@ class Table:
         return InputError(f"{self.name}, row {self.cells.index[np.argmax(rows)]}{more}: {message}")
 
     def tell(self, code: str, message: str, level: Level = "info", **about: Any) -> None:
-        self.notes.append(Note(code, f"{self.name}: {message}", level, file=self.name, **about))
+        text = f"{PurePath(self.name).name}: {message}"
+        self.notes.append(Note(code, text, level, file=self.name, **about))
 
     def note(self, rows: Any, code: str, message: str, level: Level = "info") -> None:
         """Count the flagged rows in a note, if there are any. `{rows}` stands for the count."""
