@@ -5,8 +5,8 @@ METHODS = {
     "raw": "The share of wins, with nothing removed.",
     "stratified": "The shares of wins with the cue and without it, averaged. This is the stability "
     "paper's method; a strong cue pulls its results toward one half.",
-    "model": "What would be chosen with no cue, from a model of each answer. It allows for a cue "
-    "that tips close choices, and for one that is simply followed.",
+    "model": "A model of each answer, which gives what would be chosen with no cue. It allows for "
+    "a cue that tips close choices, and for one that is simply followed.",
     "pr": "The prejudice remover. It is a logistic regression that is penalised when its "
     "predictions depend on the cue.",
     "uh": "The unfairness hater. It is a logistic regression that is penalised for agreeing with "

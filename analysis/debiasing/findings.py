@@ -28,7 +28,7 @@ def describe_ranking(
     def named(rows: pd.DataFrame) -> str:
         return joined([f"'{(labels or {}).get(item, item)}'" for item in rows["item"]], most=3)
 
-    lead = f"Without {joined(removed, 'or')}" if removed else "With nothing removed"
+    lead = f"With {joined(removed)} removed" if removed else "With nothing removed"
     if ranked["rank"].nunique() == 1:
         yield f"{lead}, no item comes out ahead of another{place}."
         return

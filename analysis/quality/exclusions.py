@@ -101,7 +101,8 @@ class Quality(Result):
     def totals(self) -> dict[str, int | None]:
         """The same over all arms, with each person counted once. None stands for not recorded."""
         people = self._people.groupby("participant", observed=True)[COUNTS].max()
-        people[[*OUTCOMES]] = people[[*OUTCOMES]] & ~people[["analysed"]].to_numpy(bool)
+        for reason in OUTCOMES:  # someone who is analysed in any procedure is not lost
+            people.loc[people["analysed"].astype(bool) & people[reason].notna(), reason] = False
         totals = people.sum(min_count=1).items()
         return {str(name): None if pd.isna(count) else int(count) for name, count in totals}
 

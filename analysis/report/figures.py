@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,12 +18,11 @@ from analysis.output.style import COLOURS, INK, MUTED
 from analysis.report.panels import (
     MOST_NAMED,
     MOST_WITH_ROOM,
-    add_legend,
-    grid,
-    margin_for,
+    Frame,
+    columns_for,
     name_labels,
     named_rows,
-    titled_panels,
+    share_scale,
 )
 
 MOST_WITH_PERCENTAGES = 12
@@ -62,8 +62,16 @@ def intervals(
 ) -> Figure:
     """Forest plots. Each table has `estimate`, `ci_low`, `ci_high`, `clear` and `beside`."""
     names = list(next(iter(panels.values())).index)
-    figure, axes = named_rows(list(panels), names, width, axis)
     y, crowded = np.arange(len(names)), len(names) > MOST_NAMED
+    rows = pd.concat(panels.values())
+    keys: list[tuple[bool, str, Style]] = [
+        (rows["ci_low"].notna().any(), legend.point, _POINT | {"linestyle": "-"}),
+        (rows["clear"].any(), legend.clear, _DIFFERENT | {"linestyle": "-"}),
+        ((rows["estimate"].notna() & rows["ci_low"].isna()).any(), "No interval", _NO_INTERVAL),
+        (rows["beside"].notna().any() and not crowded, legend.beside, _BESIDE),
+    ]
+    handles = [Line2D([], [], label=label, **style) for drawn, label, style in keys if drawn]
+    figure, axes = named_rows(list(panels), names, width, axis, handles)
     size = _CROWDED if crowded else {}
     for ax, table in zip(axes, panels.values(), strict=True):
         bare = table["ci_low"].isna()
@@ -77,31 +85,25 @@ def intervals(
             below = 0.3 if len(names) <= MOST_WITH_ROOM else 0
             ax.plot(table["beside"], y + below, markeredgewidth=0.7, **_BESIDE)
         _say_if_empty(ax, table["estimate"])
-
-    rows = pd.concat(panels.values())
-    keys: list[tuple[bool, str, Style]] = [
-        (rows["ci_low"].notna().any(), legend.point, _POINT | {"linestyle": "-"}),
-        (rows["clear"].any(), legend.clear, _DIFFERENT | {"linestyle": "-"}),
-        ((rows["estimate"].notna() & rows["ci_low"].isna()).any(), "No interval", _NO_INTERVAL),
-        (rows["beside"].notna().any() and not crowded, legend.beside, _BESIDE),
-    ]
-    handles = [Line2D([], [], label=label, **style) for drawn, label, style in keys if drawn]
-    add_legend(figure, handles, width)
+    share_scale(axes)
     return figure
 
 
 def bars(panels: Mapping[str, pd.Series], width: float, *, axis: str, same_scale: bool) -> Figure:
     names = list(next(iter(panels.values())).index)
-    figure, axes = named_rows(list(panels), names, width, axis, same_scale)
+    figure, axes = named_rows(list(panels), names, width, axis, [])
     for ax, values in zip(axes, panels.values(), strict=True):
         ax.axvline(0, color=MUTED, linewidth=0.8)
         if len(names) > MOST_NAMED:
             ax.hlines(range(len(names)), 0, values, color=BLUE, linewidth=0.5, rasterized=True)
         else:
-            ax.barh(range(len(names)), values, height=0.65, color=BLUE)
+            thickness = 11 if len(names) <= MOST_WITH_ROOM else 7
+            ax.hlines(range(len(names)), 0, values, color=BLUE, linewidth=thickness)
             for row in np.flatnonzero(values.isna()).tolist() if values.notna().any() else ():
                 ax.text(0, row, " no estimate", va="center", size=7, color=MUTED, clip_on=True)
         _say_if_empty(ax, values)
+    if same_scale:
+        share_scale(axes)
     return figure
 
 
@@ -109,7 +111,14 @@ def distances(panels: Mapping[str, pd.DataFrame], width: float) -> Figure:
     """Each table is one procedure's rows of `Stability.distances`."""
     rows = pd.concat(panels.values())
     methods = list(rows["method"].unique())
-    figure, axes = named_rows(list(panels), methods, width, "Mean difference a pair, in points")
+    handles = [
+        Line2D([], [], label="Distance", **_POINT),
+        Line2D([], [], label="Clearly beyond noise", **_DIFFERENT),
+        Patch(color=GREY, label="Noise floor"),
+    ]
+    legend = handles if rows["p_value"].notna().any() else handles[:1]
+    axis = "Mean difference a pair, in points"
+    figure, axes = named_rows(list(panels), methods, width, axis, legend)
     y = np.arange(len(methods))
     for ax, table in zip(axes, panels.values(), strict=True):
         differs = table["outcome"] == DIFFER
@@ -117,12 +126,6 @@ def distances(panels: Mapping[str, pd.DataFrame], width: float) -> Figure:
         ax.plot(table["distance"].mask(differs), y, **_POINT)
         ax.plot(table["distance"].where(differs), y, **_DIFFERENT)
         ax.set_xlim(0, 1.1 * rows[["distance", "noise_floor"]].max(axis=None) or 0.1)
-    handles = [
-        Line2D([], [], label="Distance", **_POINT),
-        Line2D([], [], label="Clearly beyond noise", **_DIFFERENT),
-        Patch(color=GREY, label="Noise floor"),
-    ]
-    add_legend(figure, handles if rows["p_value"].notna().any() else handles[:1], width)
     return figure
 
 
@@ -133,25 +136,28 @@ def heat_maps(panels: Mapping[str, pd.DataFrame], order: Mapping[str, str], widt
     places = range(1, len(names) + 1) if named else range(0)
     short = name_labels([order[name] for name in names], width, lines=1)
     labels = [f"{name}  {n}" for n, name in zip(places, short, strict=False)]
-    margin = margin_for(labels) * (0.9 if small else 0.7)
-    most = int((width - margin) / 1.7) if small else 1 if named else 3
-    rows, columns = grid(len(panels), width, max(most, 1))
-    side = min((width - margin) / columns, max(1.8, 0.3 * len(names)), 4.6)
-    size = width, rows * (side + 0.4) + 0.7
-    figure, axes = titled_panels(list(panels), (rows, columns), size, margin)
+    frame = Frame(list(panels), width, 1, labels, 8 if small else 6.5)
+    most = int((width - frame.margin) / 1.7) if small else 1 if named else 3
+    frame = replace(frame, columns=columns_for(len(panels), width, max(most, 1)))
+    side = min(frame.panel_width, max(1.8, 0.3 * len(names)), 4.6)
+    if named:
+        frame = replace(frame, label_size=min(frame.label_size, 62 * side / len(names)))
+    figure, axes = frame.draw(side, [], foot=0.6, square=True)
     colours = colormaps["RdBu"].with_extremes(bad=GREY)
-    edges = (0.5, len(names) + 0.5, len(names) + 0.5, 0.5)
+    numbered = places[:: 1 if small else 3]
     for ax, matrix in zip(axes, panels.values(), strict=True):
         values = matrix.loc[names, names].to_numpy(copy=True)
         np.fill_diagonal(values, np.nan)
-        image = ax.imshow(values, colours, vmin=0, vmax=1, interpolation="none", extent=edges)
+        image = ax.imshow(values, colours, vmin=0, vmax=1, interpolation="none", aspect="auto")
         ax.spines[:].set_visible(False)
-        ax.tick_params(length=0, labelsize=8 if small else min(8, 55 * side / len(names)))
-        ax.set_xticks(places[:: 1 if small else 3])
-        ax.set_yticks(places, labels)
+        ax.tick_params(length=0, labelsize=frame.label_size)
+        ax.set_xticks([place - 1 for place in numbered], map(str, numbered))
         if small:
             _write_percentages(ax, values, size=min(8, 30 * side / len(names)))
-    bar = figure.colorbar(image, ax=axes, location="bottom", aspect=40, shrink=0.6, pad=0.03)
+    total = figure.get_figheight()
+    bar = figure.colorbar(
+        image, figure.add_axes((0.25, 0.45 / total, 0.5, 0.1 / total)), location="bottom"
+    )
     bar.set_ticks([0, 0.25, 0.5, 0.75, 1], labels=["0", "25", "50", "75", "100"])
     bar.set_label("Row preferred to column (%)")
     bar.ax.spines[:].set_visible(False)
@@ -159,11 +165,11 @@ def heat_maps(panels: Mapping[str, pd.DataFrame], order: Mapping[str, str], widt
 
 
 def _write_percentages(ax: Axes, chances: np.ndarray, size: float) -> None:
-    style: Style = {"ha": "center", "va": "center", "size": size, "in_layout": False}
+    style: Style = {"ha": "center", "va": "center", "size": size}
     for row, column in np.argwhere(np.isfinite(chances)):
         chance = chances[row, column]
         colour = "white" if abs(chance - 0.5) > 0.295 else INK
-        ax.text(column + 1, row + 1, f"{100 * chance:.0f}", color=colour, **style)
+        ax.text(column, row, f"{100 * chance:.0f}", color=colour, **style)
 
 
 def _say_if_empty(ax: Axes, values: pd.Series) -> None:

@@ -107,4 +107,3 @@ def _export(exhibits: list[Chart | Table], folder: Path, simulated: bool) -> Non
                 panels.label_as_simulated(figure)
         for extension in FORMATS:
             save_figure(figure, folder / f"{each.name}.{extension}")
-            figure.set_layout_engine("none")  # the first format's layout serves the others

@@ -70,7 +70,7 @@ def _preferences(results: Results) -> Section:
         "preferences",
         "Preferences",
         [
-            f"These come from the {method} method. {METHODS[method]}{alone}",
+            f"These come from the method called {method}. {METHODS[method]}{alone}",
             *[change] * bool(change),
         ],
         [

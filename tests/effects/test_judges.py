@@ -38,7 +38,8 @@ def test_a_check_that_could_not_run_is_not_reported_as_passed(real_data):
     responses = analysis.read_responses(real_data / "llmfao/crowd-comparisons.csv")
     quality = analysis.assess_quality(responses)
     assert quality.arms[["dropped_out", "failed_attention", "speeders"]].isna().all(axis=None)
-    assert quality.to_dict()["totals"]["speeders"] is None
+    totals = quality.to_dict()["totals"]
+    assert [totals[key] for key in ("dropped_out", "failed_attention", "speeders")] == [None] * 3
     assert "32" in set(quality.flagged["participant"].astype(str))
 
 

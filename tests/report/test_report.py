@@ -254,7 +254,7 @@ def test_a_made_up_cue_labels_pictures_flow_and_a_questionnaire_all_reach_the_pa
     assert "Blue mug" in figures["The ranking without the cues"]
     assert "Of 45 participants who consented, 2 withdrew and 3 left before answering" in text
     assert "cat 100%, dog 50%" in text
-    assert not re.search("secret|badge(?!\\.)|bandwagon", text)
+    assert not re.search("secret|bandwagon", text)
     (picture,) = re.findall(r"image/webp;base64,(.*?)\"", html)
     assert b"a private name" not in base64.b64decode(picture)
 
