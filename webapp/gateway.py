@@ -21,6 +21,7 @@ from webapp.collecting.refusal import RefusedError
 from webapp.hosting import Site
 from webapp.participant.api import submit_ahead
 from webapp.participant.limits import MAX_BODY_BYTES
+from webapp.storage.database import UNAVAILABLE
 
 BODY_SECONDS = 10
 REPLY_SECONDS = 20
@@ -65,7 +66,7 @@ class Gateway:
         try:
             async with asyncio.timeout(REPLY_SECONDS):
                 return await self._dispatch(_environ(scope, body))
-        except TimeoutError:
+        except (TimeoutError, *UNAVAILABLE):  # the first chunk of a stream comes after Flask's turn
             return _refusal(RefusedError("unavailable"))
 
     async def _dispatch(self, environ: WSGIEnvironment) -> Reply:

@@ -152,23 +152,19 @@ def test_check_notices_a_debrief_about_a_label_that_is_not_shown(
     assert (result.exit_code, "The debrief explains" in result.stderr) == (0, doubtful)
 
 
-def test_bots_show_the_effects_and_the_answers_that_they_are_given(
-    serve, write_design, webapp, tmp_path
-):
-    survey = [{"name": "group", "type": "choice", "text": "?", "options": ["a", "b"]}]
-    path = write_design({"votes": {}}, cues=[VOTES], questions=200, survey=survey)
-    server = serve(path, options=["--allow-bots"])
-    planted = {"a": {"few": 0.1, "many": 0.6}, "b": {"few": -0.3, "many": 0.0}}
+def test_the_analysis_recovers_what_is_planted_in_bots(serve, webapp):
+    webapp("init", "votes", "--example", "votes")
+    server = serve("votes", options=["--allow-bots"])
+    planted = {"often": {"few": 0.2, "many": 0.7}, "rarely": {"few": -0.3, "many": 0.0}}
     for seed, (group, levels) in enumerate(planted.items()):
         effects = {f"votes.{level}": effect for level, effect in levels.items()}
-        behaviour = {"effects": effects, "answers": {"group": group}, "seed": seed}
-        assert Bots(server.url, 40, answers_per_request=200, **behaviour).run().completed == 40
+        behaviour = {"effects": effects, "answers": {"shops_online": group}, "seed": seed}
+        assert Bots(server.url, 100, answers_per_request=200, **behaviour).run().completed == 100
     assert "votes.few, votes.many" in webapp("bots", server.url, "--effect", "vote=0.1").stderr
-    assert "one of: a, b" in webapp("bots", server.url, "--answer", "group=c").stderr
+    assert "often, rarely" in webapp("bots", server.url, "--answer", "shops_online=no").stderr
 
     webapp("export", "-o", "out.csv", "--database", server.database_url)
-    rows = analysis.read_table(tmp_path / "out.csv").query("kind == 'comparison'")
-    rows["followed"] = (rows["cue_votes_left"] != "") == (rows["chosen"] == rows["left"])
-    levels = rows["cue_votes_left"] + rows["cue_votes_right"]
-    for (group, level), share in rows.groupby(["group", levels])["followed"].mean().items():
-        assert 2 * share - 1 == pytest.approx(planted[group][level], abs=0.1)
+    found = analysis.estimate_effects(analysis.read_responses("out.csv"), by="shops_online")
+    estimates = found.query("cue == 'votes'").set_index(["by", "level"])["estimate"].to_dict()
+    expected = {(group, level): size for group in planted for level, size in planted[group].items()}
+    assert estimates == pytest.approx(expected, abs=0.13)

@@ -66,6 +66,8 @@ def payments(
     from webapp.payments.lists import parse_amount
     from webapp.storage.database import open_database
 
+    if mark_paid and codes:
+        raise analysis.InputError("Check the codes first, pay, and then run --mark-paid by itself.")
     amount = None if bonus is None else parse_amount(bonus)
     database = open_database(database_url)
     study = stored_study(database, study_name)

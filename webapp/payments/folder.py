@@ -6,7 +6,7 @@ from pathlib import Path
 import analysis
 from webapp.design.study import Study
 from webapp.payments.ledger import ledger_csv
-from webapp.payments.lists import FILE_NAMES, Lists, draw_up_lists
+from webapp.payments.lists import FILE_NAMES, Lists, draw_up_lists, keep_owing
 from webapp.payments.pasted_codes import Reconciliation
 from webapp.storage.database import Database
 from webapp.storage.files import replacing
@@ -49,6 +49,10 @@ def write_folder(
         for path in sorted(folder.iterdir())
         if (FILE_NAMES.fullmatch(path.name) or path.name == VERDICTS) and path.name not in contents
     ]
+    if checked and checked.unclaimed:
+        # A site that takes pasted codes pays only those who pasted one.
+        keep_owing(database, study, checked.unclaimed)
+        notes.append("Those who are not in the file of codes stay owed after --mark-paid.")
     if lists.bonus and not bonus:
         notes.append(
             "The bonuses are those of an earlier run, which have not been marked as paid. Add "

@@ -123,6 +123,15 @@ def draw_up_lists(database: Database, study: Study, bonus: Decimal | None) -> Li
     return _lists(database, study, ledger, bonus)
 
 
+def keep_owing(database: Database, study: Study, entries: Sequence[Entry]) -> None:
+    """Take people off the last list of approvals, so that marking it leaves them owed."""
+    line = (listings.c.participant == bindparam("who")) & (listings.c.action == "approve")
+    with database.writing() as connection:
+        connection.execute(
+            delete(listings).where(line, _unsettled(study)), [{"who": one.id} for one in entries]
+        )
+
+
 def last_lists(database: Database, study: Study) -> Lists:
     return _lists(database, study, read_ledger(database, study), None)
 

@@ -102,10 +102,12 @@ def test_file_of_another_study_is_refused_and_the_input_never_overwritten(
         assert cause in result.stderr
 
 
-def test_a_code_that_was_paid_is_not_approved_again(make_app, write_study, join, check, pay):
+def test_a_code_that_was_paid_is_not_approved_again_and_a_late_one_is(
+    make_app, write_study, join, check, pay
+):
     app = make_app(write_study())
     first, silent = (join(app).answer()["ending"]["code"] for _ in range(2))
     assert check([first])["unclaimed"] == [silent]
     pay("--mark-paid")
     second = join(app).answer()["ending"]["code"]
-    assert verdicts(check([first, second])) == ["paid", "approve"]
+    assert verdicts(check([first, second, silent])) == ["paid", "approve", "approve"]
