@@ -74,7 +74,8 @@ function place({ instructed, options, looks, stimuli, lettered }, { cards }) {
     const places = PLACES[layout];
     const check = instructed && text[`check_${places[SIDES.indexOf(instructed)]}`];
     element("prompt").textContent = check || element("prompt").dataset.question;
-    element("keys").textContent = keysFor(layout, lettered).hint;
+    const { hint } = keysFor(layout, lettered);
+    element("keys").textContent = hint && config.confirms ? `${hint} ${text.keys_confirm}` : hint;
     cards.forEach((option, index) => {
       const { badges, lines } = looks[index];
       const name = [...badges, options[index].label, ...lines].filter(Boolean).join(", ");

@@ -10,21 +10,16 @@ def main(study_name: str, study_folder: str) -> int:
     if hasattr(os, "nice"):  # before the imports, which are a good part of the work
         os.nice(10)
     import analysis
-    from webapp.collecting.export import export_csv
+    from webapp.collecting.reporting import write_study_report
     from webapp.storage.database import open_database
 
     with TemporaryDirectory() as folder:
-        responses, report = Path(folder, f"{study_name}-responses.csv"), Path(folder, "report.html")
+        report = Path(folder, "report.html")
         try:
-            with responses.open("wb") as file:
-                chunks = export_csv(open_database(os.environ["DATABASE_URL"]), study_name)
-                header_size = file.write(next(chunks))
-                file.writelines(chunks)
-            if responses.stat().st_size == header_size:
-                raise analysis.InputError("Nobody has answered yet.")
-            analysis.write_report(analysis.read_responses(responses), report)
+            database = open_database(os.environ["DATABASE_URL"])
+            write_study_report(database, study_name, report, folder=Path(study_folder))
         except analysis.InputError as error:
-            print(str(error).replace(folder + os.sep, ""))
+            print(error)
             return 2
         sys.stdout.buffer.write(report.read_bytes())
     return 0

@@ -162,8 +162,10 @@ def chromium():
 
 @pytest.fixture(scope="module")
 def browser(chromium):
+    """The headless shell, where it is installed, takes a third of the whole browser's work."""
     launcher, options = chromium
-    with launcher.launch(**options) as browser:
+    path = shutil.which("chromium-headless-shell") or options["executable_path"]
+    with launcher.launch(**options | {"executable_path": path}) as browser:
         yield browser
 
 

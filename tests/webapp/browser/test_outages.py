@@ -137,6 +137,7 @@ def test_answers_that_release_0_1_left_waiting_are_sent(host, write_study, visit
         localStorage[key] = JSON.stringify({ token, unsent, debriefed: false });
     }""")
     later = visit(server.url, tab.page.context)
+    later.press("Yes, continue")
     later.answer(2)
     later.shows("About this study")
     assert sides(exported) == ["right", "left"]

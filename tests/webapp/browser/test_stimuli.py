@@ -1,6 +1,7 @@
 """Texts, pictures and clips in contexts: shown whole, blind, and loaded ahead."""
 
 import pytest
+from flask import request
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -52,15 +53,16 @@ def test_nothing_that_reaches_the_browser_names_an_item_or_a_gold_answer(
     gold = [{"better": {"content": "Four"}, "worse": {"content": "A fish"}}]
     server, received = host(study_of(gold=gold)), []
 
-    def record(route):
-        reply = route.fetch(max_redirects=0)
-        received.append((route.request.url, f"{reply.url} {reply.headers}".encode() + reply.body()))
-        route.fulfill(response=reply)
+    @server.app.after_request  # which runs before the reply is compressed
+    def record(reply):
+        received.append((request.path, f"{request.url} {reply.headers}".encode() + reply.data))
+        return reply
 
-    tab = visit(f"{server.url}/s/fruit/", prepare=lambda page: page.route("http://**", record))
-    tab.begin().page.wait_for_selector(".option")
-    while sum("/stimuli/" in address for address, _ in received) < 4:
-        tab.page.wait_for_timeout(20)
+    tab = visit(server.url).begin()
+    tab.page.wait_for_function(
+        "() => performance.getEntries().filter((one) => /\\/stimuli\\//.test(one.name)).length > 3"
+    )
+    assert any(b'"plan"' in content for _, content in received)
     for address, content in received:
         secrets = [*NAMES, "secret-scene", *(["gold", "worse"] * ("/static/" not in address))]
         assert [word for word in secrets if word.encode() in content] == [], address
