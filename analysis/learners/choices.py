@@ -25,6 +25,8 @@ from analysis.reading.grid import keyword
 
 # With fewer rows than this to a value, an attribute may match the answers by chance.
 _FEWEST_PER_VALUE = 5
+# An attribute is still the person's if it changes for this share of people, as by a typing error.
+_MOST_CHANGING = 0.1
 _BETWEEN_OPTIONS = "|"  # as the export joins the options that someone ticked
 
 
@@ -214,12 +216,15 @@ def _about_people(attributes: pd.DataFrame, rows: pd.DataFrame, notes: list[Note
             for outcome in (decided["chosen"], left_won)
         )
 
+    def varies(values: pd.Series) -> bool:
+        changing = (values.groupby(rows["person"]).nunique() > 1).sum()
+        return changing > _MOST_CHANGING * (rows["person"].value_counts() > 1).sum()
+
     one_each = decided["person"].is_unique
     varying = [
         name
         for name, values in attributes.items()
-        if values.groupby(rows["person"]).nunique().max() > 1
-        or (one_each and is_the_answer(values))
+        if varies(values) or (one_each and is_the_answer(values))
     ]
     if varying:
         text = (

@@ -67,7 +67,9 @@ def _refuse_spoilt_numbers(values: pd.Series, levels: pd.Categorical) -> None:
         return
     is_word = ~spellings.str.fullmatch(r"[-+]?[0-9][0-9., ]*(?:[eE][-+]?[0-9]+)?")
     words = values[np.append(is_word, False)[levels.codes]]
-    if 0 < len(words) < len(values) / 20:
+    # Accountants write negative numbers as (12) or 12-, which may be half of a column.
+    negatives = words.str.fullmatch(r"\([0-9., ]+\)|[0-9., ]+-").all()
+    if 0 < len(words) < len(values) / (1 if negatives else 20):
         place = f"{words.index.name or 'row'} {words.index[0]}".strip()
         raise InputError(
             f"The column {values.name!r} holds numbers, but {place} has "

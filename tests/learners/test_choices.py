@@ -183,6 +183,12 @@ def test_a_word_among_the_ages_is_refused_by_participant():
     assert "participant 7 has 'thirty'" in run(responses, *ROLES).stderr
 
 
+def test_an_attribute_that_changes_for_one_person_is_still_a_feature():
+    responses = survey(link=0, people=30)
+    responses.loc[:11, "age"] += np.arange(12)
+    assert "age" in choice_design(responses, "tuna").X
+
+
 def test_an_unknown_item_is_refused_in_python_too():
     with pytest.raises(InputError, match="'eel', 'egg', 'squid', 'tuna'"):
         choice_design(survey(link=0, people=5), "carp")

@@ -202,6 +202,15 @@ def test_a_stray_word_among_numbers_is_refused_by_row(table, cell):
     assert f"'salary' holds numbers, but row 5 has '{cell}'" in result.stderr
 
 
+@pytest.mark.parametrize("shown", ["({})", "{}-"])
+def test_negative_numbers_as_accountants_write_them_are_not_taken_for_text(table, shown):
+    salary = table["salary"].astype(str)
+    result = run(
+        table.assign(salary=salary.mask(table.index % 2 == 1, salary.map(shown.format))), *ROLES
+    )
+    assert "'salary' holds numbers, but row 3" in result.stderr
+
+
 def test_methods_that_cannot_run_are_named_and_the_rest_reported(table):
     result = learn(table, "--target", "hired", "--sensitive", "region", "--eta", "2")
     assert [row["method"] for row in result["results"][0]["rows"]] == [
