@@ -28,6 +28,9 @@ def run() -> Iterator[Result]:
         folder = Path(name)
         for scale in (1, 10):
             yield from _formats(_export(scale), folder)
+        for shape, table in _million_rows():
+            yield _against_pandas(shape, table, folder / "million.csv")
+        yield from _small_files_that_stand_for_much(folder)
         for scale in (39, 390):
             yield _whole_process(_export(scale), folder / "large.csv")
         for items, scale in ((10, 1), (59, 1), (2000, 2)):
@@ -40,6 +43,46 @@ def _export(scale: int) -> pd.DataFrame:
     milliseconds = np.random.default_rng(0).integers(300, 5000, len(table))
     times = pd.Timestamp("2025-01-31", tz="UTC") + pd.to_timedelta(milliseconds.cumsum(), "ms")
     return table.assign(response_ms=milliseconds, answered_at=times)
+
+
+def _million_rows() -> Iterator[tuple[str, pd.DataFrame]]:
+    """pandas is fastest on a few short columns, so a wide and a narrow file are both timed."""
+    export = _export(39)
+    yield "an export", export
+    random = np.random.default_rng(0)
+    left = random.integers(2000, size=len(export))
+    right = (left + random.integers(1, 2000, len(export))) % 2000
+    names = np.array([f"model-{number}" for number in range(2000)])
+    votes = {"left": names[left], "right": names[right], "worker": random.permutation(left * 25)}
+    yield (
+        "four columns",
+        pd.DataFrame(votes | {"winner": random.choice(["left", "right"], len(left))}),
+    )
+
+
+def _against_pandas(shape: str, table: pd.DataFrame, file: Path) -> Result:
+    analysis.write_table(table, file)
+    return Result.against(
+        f"read_responses, {shape}, {len(table):,} rows of CSV",
+        best_seconds(partial(analysis.read_responses, file)),
+        "s",
+        "pandas.read_csv, unchecked",
+        best_seconds(partial(pd.read_csv, file)),
+        times=2,
+    )
+
+
+def _small_files_that_stand_for_much(folder: Path) -> Iterator[Result]:
+    counts, line = folder / "counts.csv", folder / "line.csv.gz"
+    counts.write_text("left,right,left_wins,right_wins\nx,y,9000000,8000000\ny,x,8500000,7500000\n")
+    line.write_bytes(gzip.compress(b"x" * 500_000_000))
+    program = (
+        "import analysis, contextlib, sys\n"
+        "with contextlib.suppress(analysis.InputError): analysis.read_responses(sys.argv[1])"
+    )
+    for work, file in (("33 million votes as counts", counts), ("refusing a 500 MB line", line)):
+        usage = run_process(sys.executable, "-c", program, file)
+        yield Result(f"{work}, as a process, {usage.megabytes:,.0f} MB at most", usage.seconds, "s")
 
 
 def _formats(table: pd.DataFrame, folder: Path) -> Iterator[Result]:

@@ -141,7 +141,7 @@ def response_files(command: Command, *, compared: bool = False) -> Command:
         if compared and not options["procedure_per_file"]:
             options["procedure_per_file"] = None
         options["attributes"] = [by] if (by := arguments.get("by")) else []
-        if arguments.get("report"):  # it sums up a questionnaire's answers
+        if arguments.get("report") and by != "file":  # it sums up a questionnaire's answers
             options["attributes"] = None
         return command(responses=select_comparisons(read_responses(**options)), **arguments)
 

@@ -19,12 +19,12 @@ RESPONSE_COLUMNS = (
     Column("procedure", "text", "random, fixed, bandwagon, or the study's own name."),
     Column("arm", "text", "The group within the procedure."),
     Column("trial", "integer", "Position in the participant's sequence, from 1."),
-    Column("kind", "text", "comparison, or attention for an attention check."),
+    Column("kind", "text", "comparison; or attention, practice or gold, which are not analysed."),
     Column("left", "text", "Id of the item shown on the left.", required=True),
     Column("right", "text", "Id of the item shown on the right.", required=True),
     Column("emphasized", "text", "Id of the item that carried the badge; empty if neither did."),
     Column("chosen", "text", "Id of the item chosen; empty for a tie.", required=True),
-    Column("tie", "boolean", "true for a tie, which only imported data has."),
+    Column("tie", "boolean", "true if the answer was that neither item is preferred."),
     Column("response_ms", "number", "Milliseconds from painting the pair to the answer."),
     Column("answered_at", "time", "When the server stored the answer, in UTC (ISO 8601)."),
     Column("completed", "boolean", "Whether the participant answered every question."),
@@ -48,6 +48,9 @@ IMPORTED_COLUMNS = (
 )
 
 ALL_COLUMNS = (*RESPONSE_COLUMNS, CONTEXT, *IMPORTED_COLUMNS)
+
+# In an export with cues, these say in words what the cues on each side looked like.
+LOOKS = ("look_left", "look_right")
 
 # The values of `kind`. Only the first is analysed.
 KINDS = ("comparison", "attention", "practice", "gold")

@@ -122,21 +122,20 @@ def first_value(cells: Any, rows: np.ndarray) -> str:
 
 
 def truth_of(text: str) -> bool | None:
-    word = re.sub(r"^([01])[.,]0+$", r"\1", text).casefold()
+    word = re.sub(r"^([01])(?:[.,]0+)?(?:[eE]\+?0+)?$", r"\1", text).casefold()
     return True if word in _TRUE else False if word in _FALSE else None
 
 
-def as_truth(table: Table, name: str) -> pd.arrays.BooleanArray:
+def as_truth(table: Table, name: str, role: str = "") -> pd.arrays.BooleanArray:
     if (column := table.cells[name]).dtype.kind == "b":
         return pd.array(column, dtype="boolean")
     codes = {False: 0, True: 1, None: 2}
     cells = as_text(column)
     meaning = per_text(cells, lambda t: -1 if t.casefold() in MISSING_WORDS else codes[truth_of(t)])
     if (unknown := meaning == 2).any():
-        value = first_value(cells, unknown)
-        raise table.error(
-            unknown, f"{name} is {value}. Write true or false (or 1 or 0, yes or no)."
-        )
+        other = f" If it means something else, give --column {role}=" if role else ""
+        remedy = f"Write true or false (or 1 or 0, yes or no).{other}"
+        raise table.error(unknown, f"{name} is {first_value(cells, unknown)}. {remedy}")
     return pd.arrays.BooleanArray(meaning == 1, meaning == -1)
 
 

@@ -1,16 +1,17 @@
 """The translated files as one response table."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from analysis.core.columns import paired_columns, paired_names
+from analysis.core.columns import LOOKS, paired_columns, paired_names
+from analysis.core.errors import InputError
 from analysis.core.notes import Note
-from analysis.reading.cells import as_text, from_codes, rename, share_categories
+from analysis.reading.cells import as_text, from_codes, rename, share_categories, spell
 from analysis.reading.grid import Table, check_rows, count
 from analysis.reading.items import check_item_count
 from analysis.reading.layouts import OWN_NAMES
@@ -41,24 +42,43 @@ def name_procedures(tables: Sequence[Table], per_file: bool) -> None:
             table.cells["procedure"] = rename(cells, f"{label}/" + cells.categories)
 
 
-def warn_of_pooled_cues(tables: Sequence[Table]) -> None:
+def check_pooled_cues(tables: Sequence[Table]) -> None:
     """A badge in one file may say something quite different from a badge in another."""
+    remedy = "give --procedure-per-file or --by file."
     files = defaultdict(list)
+    looks: dict[Any, tuple[str, str]] = {}
     for table in tables:
-        cells = table.cells
-        shown = {"bandwagon": cells["emphasized"] <= RIGHT} if "emphasized" in cells else {}
-        for name in paired_names("cue", cells):
-            shown[name] = cells[list(paired_columns("cue", name))].notna().any(axis="columns")
-        for cue, rows in shown.items():
-            for procedure in cells.get("procedure", pd.Series("", cells.index))[rows].unique():
-                files[cue, procedure].append(table.name)
-    for (cue, _), names in files.items():
-        if len(names) > 1:
-            text = (
-                f"The cue {cue} of {' and '.join(names)} is pooled into one effect. If it was not "
-                "the same thing in each file, give --procedure-per-file or --by file."
-            )
+        for procedure, levels, look in _displays(table.cells):
+            name, known = looks.setdefault((procedure, levels, bool(look)), (table.name, look))
+            if known != look and name != table.name:
+                raise InputError(
+                    f"The cue {levels[0][0]} looked different in {name} ({known!r}) and in "
+                    f"{table.name} ({look!r}), so the two cannot be pooled. To compare them, "
+                    f"{remedy}"
+                )
+            for cue, _ in levels:
+                files[cue, procedure].append((table.name, bool(look)))
+    for (cue, _), seen in files.items():
+        names = list(dict(seen))
+        if len(names) > 1 and not all(recorded for _, recorded in seen):
+            text = f"The cue {cue} is pooled over {len(names)} files. If it differed, {remedy}"
             tables[-1].notes.append(Note("cues_pooled", text, "warning", cue=cue, files=names))
+
+
+def _displays(cells: pd.DataFrame) -> Iterator[tuple[str, tuple[Any, ...], str]]:
+    """Each procedure's distinct sets of cues on one side, with their look if it is recorded."""
+    for side in (LEFT, RIGHT):
+        cues = {
+            name: cells[paired_columns("cue", name)[side]] for name in paired_names("cue", cells)
+        }
+        if "emphasized" in cells:
+            cues["bandwagon"] = cells["emphasized"].where(cells["emphasized"] == side) * 0
+        about = {0: cells.get("procedure", ""), 1: cells.get(LOOKS[side], "")}
+        shown = pd.DataFrame(about | dict(sorted(cues.items())), cells.index).drop_duplicates()
+        for procedure, look, *values in shown.itertuples(index=False):
+            named = zip(shown.columns[2:], map(spell, values), strict=True)
+            if levels := tuple(pair for pair in named if pair[1]):
+                yield procedure, levels, spell(look)
 
 
 def separate_participants(tables: Sequence[Table]) -> None:

@@ -37,7 +37,7 @@ def read_delimited(source: Source, header: Header) -> Table:
     if delimiter == " " or f'{delimiter} "' in outline or _HINT.match(start):
         # Arrow would take spaces that pad a cell for text or for cells, and sep= for a row.
         padding = _PADDING if delimiter == " " else f'(?<=[{delimiter}]) +(?=")'
-        start = _HINT.sub("", "".join(text for _, text in source.blocks()))
+        start = _HINT.sub("", source.text())
         start = re.sub(f"({_QUOTED.pattern})|{padding}", r"\1", start)
         source = Source(source.name, start.encode())
     lines, last_line = 0, ""

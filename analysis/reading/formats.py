@@ -57,8 +57,8 @@ def read_any_format(
         if re.match(signature, start):
             raise InputError(f"{source.name} is {kind}, which pairbias does not read. {remedy}")
     if (found := encoding or source.encoding()) != "utf_8":
-        source = Source(source.name, b"".join(text.encode() for _, text in source.blocks(found)))
-    if 0 in (start := source.read(4096))[:64]:
+        source = Source(source.name, source.text(found).encode(errors="replace"))
+    if (start := source.read(4096)).count(0, 0, 64) > 3:
         raise InputError(
             f"{source.name} is not text in a usual encoding. Save it as UTF-8 CSV, or name its "
             "encoding with --encoding (utf-16-le, say)."

@@ -66,6 +66,15 @@ def look_alikes(names: Iterable[str]) -> list[list[str]]:
     return [sorted(group) for group in spellings.values() if len(group) > 1]
 
 
+def one_spelling(table: Table, names: pd.Index) -> list[str]:
+    """Names of arms or levels, where those that differ only in case or spacing are one."""
+    usual: dict[str, str] = {}
+    for group in look_alikes(set(names)):
+        table.tell("merged_names", f"took {group[0]!r} as {group[-1]!r}.")
+        usual |= dict.fromkeys(group, group[-1])
+    return [usual.get(name, name) for name in names]
+
+
 def settle_look_alikes(tables: Sequence[Table], choice: str | None) -> None:
     """Merge or keep items whose names differ only in case or spacing, as the user chose.
 

@@ -1,5 +1,6 @@
 """JSON records. Arrow parses lines whose keys each keep one type; the json module, the rest."""
 
+import io
 import json
 from collections.abc import Iterator
 from typing import Any
@@ -38,8 +39,10 @@ def _blocks(source: Source, is_array: bool) -> Iterator[pd.DataFrame]:
         if (regular := _regular(text, numbers)) is not None:
             yield regular
         else:
-            lines = zip(numbers, text.split("\n"), strict=False)
-            yield _frame(source, {n: _decode(source, n, line) for n, line in lines if line.strip()})
+            lines = enumerate(io.StringIO(text, newline=None), numbers.start)
+            yield _frame(
+                source, {n: _decode(source, n, line.rstrip()) for n, line in lines if line.strip()}
+            )
 
 
 def _regular(text: str, numbers: range) -> pd.DataFrame | None:

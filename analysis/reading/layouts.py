@@ -94,6 +94,8 @@ def find_roles(header: Sequence[str], named: Mapping[str, str]) -> dict[str, str
         roles = _item_columns(header, roles) | roles
         free = {word: name for word, name in free.items() if name not in roles.values()}
     names = _NAMES | (_WIKI_SURVEY if bare(roles.get("left", "")) == "leftchoiceid" else {})
+    if {"passed_attention", "lost_focus"} <= set(header):
+        names["count"] = ""  # In our own export, weight or frequency is a survey question.
 
     def take(wanted: Iterable[str]) -> None:
         for role in wanted:

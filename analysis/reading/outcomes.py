@@ -8,11 +8,18 @@ import pandas as pd
 
 from analysis.core.columns import paired_columns, paired_names
 from analysis.core.errors import InputError
-from analysis.reading.cells import as_text, first_value, from_codes, rows_saying, text_of
+from analysis.reading.cells import (
+    as_text,
+    first_value,
+    from_codes,
+    is_missing,
+    rows_saying,
+    text_of,
+)
 from analysis.reading.grid import Table
 from analysis.reading.items import Pair
 from analysis.reading.layouts import COUNTS, SCORES
-from analysis.reading.numbers import as_numbers, as_whole_numbers, holds_numbers
+from analysis.reading.numbers import as_numbers, as_whole_numbers
 from analysis.reading.request import Request
 from analysis.reading.sides import EITHER, EMPTY, LEFT, RIGHT, TIE, read_sides
 
@@ -36,9 +43,9 @@ def from_win_matrix(table: Table) -> Table | None:
     long = {"winner": winners.repeat(size), "loser": np.tile(cells.columns, size)}
     pairs = pd.DataFrame(long | {"count": cells.to_numpy().ravel()}, cells.index.repeat(size))
     diagonal, counts = long["winner"] == long["loser"], as_text(pairs["count"])
-    blank = rows_saying(counts, {"", "0", "00", "na", "nan", "x", "–", "—"})
+    blank = is_missing(counts) | rows_saying(counts, {"", "0", "00", "0e+00", "x", "–", "—"})
     result = replace(table, cells=pairs[~blank], headings=list(pairs), roles={})
-    if not blank[diagonal].all() or not holds_numbers(result, "count"):
+    if not blank[diagonal].all():
         return None
     result.tell("win_matrix", "read as a matrix of wins, taking the rows as the winners.")
     return result

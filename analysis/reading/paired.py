@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from analysis.core.columns import paired_columns
+from analysis.core.columns import LOOKS, paired_columns
 from analysis.core.errors import InputError
 from analysis.reading.cells import (
     MISSING_WORDS,
@@ -20,6 +20,7 @@ from analysis.reading.cells import (
     text_of,
 )
 from analysis.reading.grid import Table, keyword
+from analysis.reading.items import one_spelling
 from analysis.reading.layouts import SIDE_MARKS, column_called, twins
 from analysis.reading.numbers import as_numbers, as_whole_numbers, holds_numbers
 from analysis.reading.request import Request
@@ -41,16 +42,20 @@ def find_paired(header: Sequence[str], request: Request) -> list[Paired]:
     asked += [Paired("covariate", "length", request.length, True)] if request.length else []
     taken = {keyword(column) for pair in asked for column in pair.columns}
     found = (OWN_PAIRED.fullmatch(name) for name in header if keyword(name) not in taken)
-    keys: list[Any] = [(match[1].lower(), match[2]) for match in found if match]
+    # A header in another letter case, as in CUE_VOTES_LEFT, has lost the name's own case.
+    keys: list[Any] = [
+        (match[1].lower(), match[2] if match[1].islower() else match[2].lower())
+        for match in filter(None, found)
+    ]
     own = [Paired(kind, name, paired_columns(kind, name)) for kind, name in keys]
     return list({pair[:2]: pair for pair in own + asked}.values())
 
 
 def read_paired(table: Table, pairs: Sequence[Paired], decimal: str | None) -> dict[str, Any]:
-    names = ["position", *(pair.name for pair in pairs)]
+    called = ["position", *(pair.name for pair in pairs)]
     values: dict[str, Any] = {}
     for pair in pairs:
-        if names.count(pair.name) > 1:
+        if called.count(pair.name) > 1:
             raise InputError(f"Two cues or covariates would be called {pair.name}. Rename one.")
         columns = [column_called(table, name) for name in pair.columns]
         numeric = all(holds_numbers(table, name) for name in columns)
@@ -61,13 +66,15 @@ def read_paired(table: Table, pairs: Sequence[Paired], decimal: str | None) -> d
             sides = [as_numbers(table, name, decimal) for name in columns]
         else:
             sides = share_categories([_levels(table, name) for name in columns])
+            names = one_spelling(table, sides[0].categories)
+            sides = [rename(side, names) for side in sides]
         values.update(zip(paired_columns(pair.kind, pair.name), sides, strict=True))
     return values
 
 
 def note_unused_pairs(table: Table, used: Collection[str], items: Sequence[str]) -> None:
     """Name each unused pair of columns that describes the two options."""
-    unused = [name for name in table.headings if name not in used]
+    unused = [name for name in table.headings if name not in used and name not in LOOKS]
     # Columns that end in 1 and 2 are often two questions, unless the items are named so too.
     marks = [pair for pair in SIDE_MARKS[:3] if "1" not in pair or twins(items, *pair)]
     found = {stem: pair for each in marks for stem, pair in twins(unused, *each).items() if stem}

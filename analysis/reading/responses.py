@@ -4,12 +4,14 @@ import io
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
 
 import pandas as pd
 import pyarrow as pa
 
+from analysis.core.columns import LOOKS
 from analysis.core.errors import InputError, listed
 from analysis.core.notes import distinct
 from analysis.reading import combine
@@ -87,7 +89,8 @@ def read_responses(
             procedure_per_file = not any("procedure" in table.cells for table in tables)
         combine.name_procedures(tables, procedure_per_file)
         refuse_overlap(tables)
-        combine.warn_of_pooled_cues(tables)
+        if "file" not in (attributes or ()):  # Results that are split by file pool nothing.
+            combine.check_pooled_cues(tables)
         if not same_participants:
             combine.separate_participants(tables)
     responses = combine.concatenate(tables)
@@ -130,6 +133,8 @@ def _read_files(
     def load(file: Source, request: Request) -> Table:
         return load_table(file, Header(recognise=partial(_wanted, request)), encoding, sheet)
 
+    if len(files) > 1 and request.attributes is not None:
+        request = replace(request, attributes=[*request.attributes, *LOOKS])
     tables, names = [], dict[str, str]()
     for file in files:
         with ThreadPoolExecutor(1) as pool:

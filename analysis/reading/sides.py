@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.reading.cells import MISSING_WORDS, first_value, per_row, per_text, text_of
+from analysis.reading.cells import MISSING_WORDS, first_value, per_row, per_text, text_of, truth_of
 from analysis.reading.grid import Table, keyword
 from analysis.reading.items import Pair, plain_name
 from analysis.reading.layouts import bare
@@ -29,9 +29,9 @@ _TIE_WORDS = {"tie", "tied", "draw", "equal", "a=b", "bothbad", "bothgood", "引
 _NO_ANSWER = MISSING_WORDS | {"error", "skip", "skipped", "timeout"}
 _GAMES = {"h": LEFT, "home": LEFT, "a": RIGHT, "away": RIGHT, "d": TIE}
 # In columns with these names, these words are sides even where an item is called the same.
-_CONVENTIONS = {
+_CONVENTIONS: dict[str, dict[Any, int]] = {
     "winner": {"left": LEFT, "right": RIGHT, "modela": LEFT, "modelb": RIGHT},
-    "isaselected": {"1": LEFT, "true": LEFT, "0": RIGHT, "false": RIGHT},
+    "isaselected": {True: LEFT, False: RIGHT},
 }
 
 
@@ -60,7 +60,7 @@ def read_sides(
         elif word in usual and word not in convention:  # With an item called A, "A" is the item.
             side = UNKNOWN if text in pair.left.categories else usual[word]
         else:
-            side = convention.get(keyword(text.removesuffix(".0")), _no_side(text))
+            side = convention.get(word, convention.get(truth_of(text), _no_side(text)))
         # A word such as model_1 names a column, and so the same item in either order.
         on_screen = word in _PLACES or word not in headings
         return RIGHT - side if swapped and on_screen and side <= RIGHT else side

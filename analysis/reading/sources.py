@@ -64,13 +64,13 @@ class Source:
 
     def read(self, size: int | None = None) -> bytes:
         with self.open() as file:
-            if size is None and file.seek(0, io.SEEK_END) > MAX_BYTES_IN_MEMORY:
-                raise InputError(
-                    f"{self.name} holds more than {MAX_BYTES_IN_MEMORY >> 30} GB, the limit for "
-                    "its format. Save it as UTF-8 CSV."
-                )
-            file.seek(0)
+            if size is None:
+                self._check_fits_memory()
             return file.read(size)
+
+    def text(self, encoding: str = "utf-8-sig") -> str:
+        self._check_fits_memory()
+        return "".join(text for _, text in self.blocks(encoding)).removeprefix("\ufeff")
 
     def blocks(self, encoding: str = "utf-8-sig") -> Iterator[tuple[range, str]]:
         """The text, some whole lines at a time, each time with those lines' numbers."""
@@ -120,6 +120,15 @@ class Source:
         with self._stored() as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
 
+    def _check_fits_memory(self) -> None:
+        with self.open() as file:
+            file.seek(MAX_BYTES_IN_MEMORY)
+            if file.read(1):
+                raise InputError(
+                    f"{self.name} holds more than {MAX_BYTES_IN_MEMORY >> 30} GB, the limit for "
+                    "its format. Save it as UTF-8 CSV, with commas."
+                )
+
     def _stored(self) -> Any:
         if isinstance(self.content, bytes):
             return io.BufferedReader(io.BytesIO(self.content))
@@ -129,5 +138,4 @@ class Source:
 def read_text(path: str | Path, encoding: str | None = None) -> str:
     """The text of a file in any usual encoding, with no byte-order mark and `\\n` line ends."""
     source = Source.at(path)
-    text = "".join(text for _, text in source.blocks(encoding or source.encoding()))
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    return source.text(encoding or source.encoding()).replace("\r\n", "\n").replace("\r", "\n")

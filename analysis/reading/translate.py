@@ -27,7 +27,7 @@ from analysis.reading.cells import (
     trimmed,
 )
 from analysis.reading.grid import Table, keyword
-from analysis.reading.items import Pair, idea_labels, look_alikes, read_pair
+from analysis.reading.items import Pair, idea_labels, one_spelling, read_pair
 from analysis.reading.layouts import ROLES, describe_layout, is_response_header, match_layout, parts
 from analysis.reading.numbers import as_numbers, as_whole_numbers, numbers_or_none
 from analysis.reading.paired import OWN_PAIRED, find_paired, note_unused_pairs, read_paired
@@ -153,7 +153,8 @@ def _answered_pairs(table: Table, roles: Mapping[str, str], items: list[str]) ->
         table.drop(blank, "other_screens", "left out {rows} from other screens, with no items.")
         pair = Pair(pair.left[~blank], pair.right[~blank], items)
     if table.cells.empty:
-        raise InputError(" ".join([f"{table.name} has a header but no answers.", *table.notes]))
+        causes = (note for note in table.notes if "rows" in note.about)
+        raise InputError(" ".join([f"{table.name} has a header but no answers.", *causes]))
     return pair
 
 
@@ -166,7 +167,7 @@ def _described(table: Table, roles: Mapping[str, str], decimal: str | None) -> d
         if column.type == "text":
             values[role] = text_of(table, name)
         elif column.type == "boolean":
-            flags = as_truth(table, name)
+            flags = as_truth(table, name, role)
             values[role] = (
                 flags.to_numpy(bool, na_value=DEFAULTS[role]) if role in DEFAULTS else flags
             )
@@ -198,7 +199,10 @@ def _described(table: Table, roles: Mapping[str, str], decimal: str | None) -> d
     if "procedure" in values and (empty := values["procedure"].isna()).any():
         raise table.error(empty, f"{roles['procedure']} is empty. Name the procedure in every row.")
     for role in [role for role in ("procedure", "arm") if role in values]:
-        values[role] = _one_spelling(table, values[role], PROCEDURES if role == "procedure" else ())
+        names = values[role].categories
+        if role == "procedure":
+            names = names.where(~names.map(keyword).isin(PROCEDURES), names.map(keyword))
+        values[role] = rename(values[role], one_spelling(table, names))
     return values
 
 
@@ -218,15 +222,6 @@ def _kinds(table: Table, roles: Mapping[str, str]) -> pd.Categorical:
             f"{KINDS[-1]}; if the column means something else, have it ignored with --column kind=",
         )
     return from_codes(kinds, KINDS)
-
-
-def _one_spelling(table: Table, cells: pd.Categorical, known: Collection[str]) -> pd.Categorical:
-    names = [name.casefold() if name.casefold() in known else name for name in cells.categories]
-    usual: dict[str, str] = {}
-    for group in look_alikes(set(names)):
-        table.tell("merged_names", f"took {group[0]!r} as {group[-1]!r}.")
-        usual |= dict.fromkeys(group, group[-1])
-    return rename(cells, [usual.get(name, name) for name in names])
 
 
 def _compared(values: Any, size: int) -> np.ndarray:

@@ -87,3 +87,13 @@ def test_a_changed_table_loses_its_files_checksum(read):
     for changed in (responses.iloc[:1], responses.assign(age=3), edited):
         assert analysis.read_responses(changed).attrs["sources"] == []
     pd.testing.assert_frame_equal(analysis.read_responses(responses.iloc[:1]), responses.iloc[:1])
+
+
+def test_levels_that_differ_only_in_case_are_one_level(read):
+    responses = read("LEFT,RIGHT,CHOSEN,CUE_N_LEFT,CUE_N_RIGHT\nx,y,x,Few,few\nx,y,y,NA,many\n")
+    assert list(responses.cue_n_left.cat.categories) == ["few", "many"]
+
+
+def test_a_survey_question_in_our_export_is_not_taken_for_a_count(read):
+    responses = read("left,right,chosen,passed_attention,lost_focus,weight\nx,y,x,true,false,71\n")
+    assert responses.weight.tolist() == [71]

@@ -75,7 +75,7 @@ def run(decorator, *arguments, **options):
     @click.command()
     @decorator
     def show(responses):
-        click.echo(responses.to_csv(index=False, lineterminator="\n"), nl=False)
+        click.echo(responses.responses.to_csv(index=False, lineterminator="\n"), nl=False)
 
     return CliRunner().invoke(show, list(map(str, arguments)), **options)
 
@@ -126,3 +126,19 @@ def test_counts_and_rows_without_sides_can_be_pooled_with_answers(save, cells):
         ("x", 3, False),
         ("z", 1, True),
     ]
+
+
+def test_cues_that_are_known_to_have_looked_different_are_not_pooled(save):
+    def export(name, look, chosen):
+        header = "left,right,chosen,cue_votes_left,cue_votes_right,look_left,look_right\n"
+        rows = f"x,y,{chosen},many,,{look},\nx,z,x,,many,,{look}\n"
+        return save(header + rows, name)
+
+    first, same = export("a.csv", "badge: 90 votes", "x"), export("b.csv", "badge: 90 votes", "y")
+    notes = analysis.read_responses([first, same], attributes=[]).attrs["notes"]
+    assert [note.code for note in notes] == ["files_pooled"]
+    files = [first, export("c.csv", "badge: 9 votes", "y")]
+    with pytest.raises(analysis.InputError, match=r"90 votes.*9 votes.*--procedure-per-file"):
+        analysis.read_responses(files, attributes=[])
+    for options in ({"procedure_per_file": True}, {"attributes": ["file"]}):
+        assert len(analysis.read_responses(files, **options)) == 4
