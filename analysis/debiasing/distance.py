@@ -35,7 +35,7 @@ def compare(ours: Estimate, theirs: Estimate, followed: Pairs, seed: int) -> dic
 
     rng, errors = np.random.default_rng(seed), (ours.pair_errors - theirs.pair_errors)[known]
     # As in Student's t, allow for the spread between the units being only an estimate.
-    freedom = np.clip(np.median(errors.spread.freedom), 1, 1e6)
+    freedom = np.clip(np.median(np.asarray(errors.spread.freedom)), 1, 1e6)
     widening = np.sqrt(freedom / rng.chisquare(freedom, len(errors)))
     sizes, observed = np.abs(errors.draws).mean(axis=1), np.abs(gaps[known]).mean()
     by_chance = sizes * widening

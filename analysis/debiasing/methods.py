@@ -116,7 +116,9 @@ def _require_separable(data: Comparisons, method: str) -> None:
         raise NotEstimableError("Each item met only itself, so the answers show no preference.")
     if method == "raw" or shown.main is None:
         return
-    if not cue_cycles(shown.left, shown.right, shown.cued, len(data.items)).any():
+    # Where no arm was meant to keep the sides in one order, the model ranks and warns instead.
+    incidental = method == "model" and shown.plain and len(data.items) > 2 and not any(data.arms)
+    if not (incidental or cue_cycles(shown.left, shown.right, shown.cued, len(data.items)).any()):
         raise NotEstimableError(
             "The cue follows one order of the items, as with one arm only, so cue and preference "
             "cannot be separated. The method raw shows the two together. If the two columns of "

@@ -44,7 +44,7 @@ def _weighted_shares(
     strata, paired = int(stratum.max()) + 1, pairs.first != pairs.second
     # Pr[S] is the overall share of the mirrored data, in which both directions are equally common.
     prior = np.bincount(stratum.ravel(), np.tile(data.totals * paired[pair], 2))
-    prior /= max(prior.sum(), 1)
+    prior = prior / max(prior.sum(), 1)
     cell = pair * strata + np.where(side > 0, *stratum)
 
     def per_cell(per_display: NDArray) -> NDArray:

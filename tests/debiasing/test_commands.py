@@ -36,10 +36,11 @@ def test_stability_compares_every_method_by_default(responses, run_json):
 
 
 def test_results_go_to_standard_output_and_notes_to_standard_error(responses, run):
-    for command, expected in (("debias", "How the cue acts"), ("stability", "Noise floor")):
+    for command, expected in (("debias", "item01"), ("stability", "bandwagon")):
         result = run(command, responses, "--method", "model")
         assert expected in result.stdout
-        assert "The data are simulated." in result.stderr
+        assert "simulated" in result.stdout
+        assert "assume symmetry" in result.stderr
 
 
 def test_a_path_that_cannot_be_written_is_one_message(run, tmp_path):

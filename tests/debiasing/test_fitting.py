@@ -3,75 +3,87 @@
 import numpy as np
 import pytest
 import statsmodels.api as sm
-from scipy.special import logsumexp
+from scipy.special import expit, logsumexp, ndtr
 
 import analysis
-from analysis.core.selection import select_comparisons
-from analysis.debiasing.individuals import Individuals
-from analysis.debiasing.population import Assumptions, Counts, Parameters, maximise
-from analysis.debiasing.propagation import Belief
-from analysis.debiasing.shrinkage import fit_population
+from analysis.debiasing.model import design as designs
+from analysis.debiasing.model import population
+from analysis.debiasing.model.design import Design
+from analysis.debiasing.model.people import People
+from analysis.debiasing.model.population import Population, link
+from analysis.reading.comparisons import read_comparisons
 
 
 @pytest.fixture(scope="module")
-def counts():
+def data():
     crowd = analysis.Crowd("follow", items=4, badge_effect=0.2)
     table = analysis.simulate(crowd, arms={"per_question": 30}, questions=10)
-    data = select_comparisons(table).procedures["badge"]
-    badge = data.displays.badge
-    return Counts(data, data.won, np.column_stack([np.ones(len(badge)), badge]))
+    return read_comparisons(table).procedures["badge"]
 
 
 @pytest.fixture
-def people(counts):
-    return settled(Individuals(fit_population(counts), direction=1))
+def people(data):
+    first = Population(Design(data))
+    first.settle()
+    people = People(first, data.displays.design * np.array([[0.2], [0.05]]))
+    # Away from the mode, and with habits common enough to matter.
+    people.values[people.names == "taste"] = 0
+    people.values[people.names == "habits"] = -3
+    return settled(people)
 
 
 def settled(people):
-    for _ in range(40):
-        people.sweep(damping=0.7)
+    for _ in range(30):
+        people.sweep()
     return people
 
 
-def log_likelihood(people):
-    per_answer, per_person = people.beliefs.evidence_terms()
-    by_kind = (np.log(people.likelihood) + per_answer) @ people.per_person + per_person
-    shares = people["kinds"] - logsumexp(people["kinds"])
-    return logsumexp(by_kind + shares[:, None], axis=0)
+def log_evidence(people):
+    """Of each session's answers, from a person with no habit."""
+    by_answer = people.sessions.total([np.log(people.likelihood)])[0]
+    return by_answer + people.beliefs.overlap(people.prior)
 
 
-def test_with_flat_priors_the_population_is_a_probit_regression(counts):
-    shown = counts.data.displays
-    start = Parameters(np.zeros(4), np.zeros(2), np.zeros(6))
-    fit = maximise(counts, Assumptions(utility_variance=1e6), start)
-    design = np.column_stack([(np.eye(4)[shown.left] - np.eye(4)[shown.right])[:, 1:], counts.cues])
-    reference = sm.Probit(counts.data.won, design[counts.data.display]).fit(disp=False).params
-    ours = [*(fit.at.utilities[1:] - fit.at.utilities[0]), *fit.at.shifts]
+def test_the_link_is_close_to_probit_and_logit_and_has_the_right_slope():
+    x = np.linspace(-6, 6, 1201)
+    chance, slope = link(x)
+    assert chance == pytest.approx(ndtr(x), abs=0.005)
+    assert chance == pytest.approx(expit(1.7 * x), abs=0.005)
+    assert slope == pytest.approx(np.gradient(chance, x), abs=1e-4)
+
+
+def test_with_flat_priors_the_population_is_a_probit_regression(data, monkeypatch):
+    monkeypatch.setattr(population, "link", lambda x: (ndtr(x), population.density(x)))
+    monkeypatch.setattr(population, "KNOWN", tuple(designs.TYPICAL))
+    for name, deviation in {"utilities": 1e3, "shifts": 1e3, "residuals": 1e-5}.items():
+        monkeypatch.setitem(designs.TYPICAL, name, deviation)
+    fit, shown = Population(Design(data)), data.displays
+    fit.settle()
+    columns = np.column_stack(
+        [(np.eye(4)[shown.left] - np.eye(4)[shown.right])[:, 1:], shown.design.T]
+    )
+    reference = sm.Probit(data.won, columns[data.display]).fit(disp=False).params
+    ours = [*(fit["utilities"][1:] - fit["utilities"][0]), *fit["shifts"]]
     assert ours == pytest.approx(reference, abs=1e-3)
 
 
 def test_scores_agree_with_finite_differences(people):
-    scores = people.scores().sum(axis=0)
-    for index, expected in enumerate(scores):
+    scores = people.scores() / people.ordinary
+    for index in np.flatnonzero(people.names != "habits"):
         ends = []
         for change in (1e-4, -2e-4):
             people.values[index] += change
-            ends.append(log_likelihood(settled(people)).sum())
+            ends.append(log_evidence(settled(people)))
         people.values[index] += 1e-4
-        assert (ends[0] - ends[1]) / 2e-4 == pytest.approx(expected, rel=0.01, abs=0.01)
+        assert (ends[0] - ends[1]) / 2e-4 == pytest.approx(scores[index], rel=0.01, abs=0.01)
 
 
-def test_each_persons_likelihood_agrees_with_monte_carlo(people):
-    beliefs, rng = people.beliefs, np.random.default_rng(0)
-    covariance = np.linalg.inv(beliefs.prior_precision)
-    drawn = rng.multivariate_normal(people["means"], covariance, 20_000)
-    margins = (drawn[:, beliefs.entries] * beliefs.signs).sum(axis=2)
-    lean = people.considered(Belief(margins, 0 * margins))[0]
-    by_kind = []
-    for follows, attends in zip(people.follows, [1, 1, 1, 0], strict=True):
-        chance = 0.5 + people.choice * (
-            follows * people.followed / 2 + (1 - follows) * attends * lean
-        )
-        by_kind.append(np.exp(np.log(chance) @ people.per_person).mean(axis=0))
-    shares = np.exp(people["kinds"] - logsumexp(people["kinds"]))
-    np.testing.assert_allclose(log_likelihood(people), np.log(shares @ by_kind), atol=0.15)
+def test_each_persons_likelihood_agrees_with_monte_carlo(people, data):
+    read, rng = people.sessions, np.random.default_rng(0)
+    tastes = rng.normal(0, np.sqrt(people.tastes), (20_000, 4))
+    shifts = rng.normal(0, np.exp(people["spread"] / 2), (20_000, 2))
+    own = tastes[:, read.sides[0]] - tastes[:, read.sides[1]] + shifts @ people.cues
+    left = 0.5 + people.followed + people.considers * people.respond(own, 0 * own)[0]
+    chances = np.where(data.won[read.row] == 1, left, 1 - left)
+    expected = logsumexp(read.total(np.log(chances)), axis=0) - np.log(len(own))
+    np.testing.assert_allclose(log_evidence(people), expected, atol=0.15)

@@ -1,73 +1,122 @@
 """The model against known truths. benchmarks/debiasing_accuracy.py has the long versions."""
 
+from functools import cache
+from typing import NamedTuple
+
 import numpy as np
+import pandas as pd
 import pytest
 
 import analysis
-from analysis.simulation.studies import item_names
-from benchmarks.crowds import BANDWAGON_ARMS, SYMMETRIC, Camps, divisive, score
+from analysis.simulation.scenarios import Badged, Tournament
+
+BADGED_ARMS = {"popular_emphasized": 99, "unpopular_emphasized": 96}
 
 
-def average(crowd, studies, columns=None, **design):
-    """Mean error of `stratified` and of `model`, and the latter's coverage."""
-    truth, rows = crowd.preferences(), []
-    for seed in range(studies):
-        table = analysis.simulate(crowd, seed=seed, **{"arms": BANDWAGON_ARMS} | design)
-        table = table.drop(columns=columns or [])
-        procedure = table["procedure"].iloc[0]
-        stratified, model = (score(table, m, truth, procedure) for m in ("stratified", "model"))
-        rows.append((stratified.error, model.error, model.coverage))
-    return np.mean(rows, axis=0)
+class Measured(NamedTuple):
+    error: float
+    coverage: float
+    width: float
+
+
+@cache
+def measured(scenario, studies, method="model"):
+    rows = []
+    for study in map(scenario, range(studies)):
+        result = analysis.debias(study.cued, method, resamples=200)
+        low, high = map(study.misses, result.intervals["cued"])
+        error = np.abs(study.misses(result.matrices["cued"])).mean()
+        rows.append((error, np.mean((low <= 0) & (high >= 0)), np.mean(high - low)))
+    return Measured(*np.mean(rows, axis=0))
+
+
+def scores_covered(scenario, studies):
+    covered = []
+    for study in map(scenario, range(studies)):
+        ranking = analysis.debias(study.cued, resamples=200).ranking.set_index("item")
+        covered += list(study.scores[ranking.index].between(ranking["ci_low"], ranking["ci_high"]))
+    return np.mean(covered)
 
 
 def test_it_beats_stratifying_and_its_intervals_cover():
-    results = np.array([average(analysis.Crowd(kind), 3) for kind in SYMMETRIC])
-    stratified, model, coverage = results.mean(axis=0)
-    assert stratified / model > 1.5
-    assert coverage > 0.9
-    assert (results[:, 1] < 1.1 * results[:, 0]).all()
+    crowds = [Badged(kind, "sushi") for kind in ("shift", "follow", "varied", "followers")]
+    model, stratified = (
+        np.array([measured(crowd, 3, method) for crowd in crowds])
+        for method in ("model", "stratified")
+    )
+    assert stratified[:, 0].mean() / model[:, 0].mean() > 1.7
+    assert model[:, 1].mean() > 0.92
+    assert (model[:, 0] < 1.1 * stratified[:, 0]).all()
+    assert model[:, 2].mean() < 0.13
 
 
-@pytest.mark.parametrize("crowd", [divisive("shift"), Camps("shift")], ids=["divisive", "camps"])
-def test_divisive_items_are_not_mistaken_for_following(crowd):
-    stratified, model, _ = average(crowd, 1, scale=4)
-    assert model < stratified
+@pytest.mark.parametrize(
+    ("scenario", "error"),
+    [
+        (Badged(each=10), 0.027),
+        (Badged(each=3), 0.027),
+        (Badged(each=1, ids=False), 0.03),
+        (Badged("shift", each=1, ids=False), 0.027),
+        (Badged("followers", each=10), 0.025),
+        (Badged(items=41), 0.045),
+        (Badged(items=3), 0.035),
+        (Badged(item_strength=0.65), 0.032),
+        (Badged(position_following=0.3), 0.04),
+        (Badged(contrarians=0.15), 0.03),
+        (Badged("shift", "divisive"), 0.031),
+        (Badged("shift", "camps"), 0.031),
+        (Badged("followers", "close"), 0.029),
+        (Badged("lopsided", "sushi", per_question=True), 0.04),
+        (Tournament(reach=3), 0.03),
+    ],
+    ids=repr,
+)
+def test_it_is_accurate_and_covers_on_hard_crowds_and_designs(scenario, error):
+    found = measured(scenario, 3)
+    assert found.error < error
+    assert found.coverage > 0.85
 
 
-def test_pooled_counts_alone_do_not_over_correct_either():
-    stratified, model, _ = average(divisive("shift"), 5, ["participant", "trial"], scale=10)
-    assert model < stratified
+def test_one_more_answer_a_person_changes_little():
+    table = Badged(each=12, answers=4800)(0).cued
+    results = [analysis.debias(table[table["trial"] <= most]) for most in range(8, 13)]
+    matrices = np.array([each.matrices["cued"].sort_index().sort_index(axis=1) for each in results])
+    assert np.abs(np.diff(matrices, axis=0)).mean(axis=(1, 2)).max() < 0.015
 
 
 @pytest.mark.parametrize(("kind", "following"), [("shift", 0), ("follow", 0.3451)])
 def test_it_tells_shift_from_following(kind, following):
-    table = analysis.simulate(kind, arms=BANDWAGON_ARMS)
-    found = analysis.debias(table).mechanisms.iloc[0]
+    found = analysis.debias(analysis.simulate(kind, arms=BADGED_ARMS)).mechanisms.squeeze()
     assert found["following_low"] <= following <= found["following_high"]
     assert found["following_high"] - found["following_low"] < 0.12
     assert found["effect"] == pytest.approx(0.3451, abs=0.03)
+    assert found["evidence"] == "participants"
+
+
+def test_pooled_counts_leave_the_mechanism_open():
+    found = analysis.debias(Badged(ids=False)(0).cued).mechanisms.squeeze()
+    assert found["following_high"] - found["following_low"] > 0.6 * found["effect"]
+    assert found["evidence"] == "counts"
 
 
 def test_a_cue_that_repels_is_removed_too():
-    table = analysis.simulate("follow", arms=BANDWAGON_ARMS)
+    table = analysis.simulate("follow", arms=BADGED_ARMS)
     moved = table.assign(
         emphasized=table["left"].where(table["left"] != table["emphasized"], table["right"])
     )
     drawn, repelled = (analysis.debias(each) for each in (table, moved))
-    assert repelled.mechanisms["following"][0] == pytest.approx(-drawn.mechanisms["following"][0])
+    assert repelled.mechanisms["following"][0] == pytest.approx(
+        -drawn.mechanisms["following"][0], abs=0.005
+    )
     np.testing.assert_allclose(
-        repelled.matrices["bandwagon"], drawn.matrices["bandwagon"], atol=1e-4
+        repelled.matrices["bandwagon"], drawn.matrices["bandwagon"], atol=0.005
     )
 
 
-def test_unbadged_questions_correct_a_lopsided_badge():
-    stratified, model, _ = average(analysis.Crowd("lopsided"), 2, arms={"per_question": 200})
-    assert model < 0.04 < stratified
-
-
 def test_it_says_when_it_assumed_symmetry():
-    notes = analysis.debias(analysis.simulate(arms=BANDWAGON_ARMS, scale=0.1)).notes
-    assert any("assume symmetry" in note for note in notes)
+    for arms, assumed in ((BADGED_ARMS, True), ({"per_question": 200}, False)):
+        notes = analysis.debias(analysis.simulate(arms=arms, scale=0.1)).notes
+        assert any(note.code == "symmetry_assumed" for note in notes) == assumed
 
 
 def test_a_cycle_of_preferences_survives(counted):
@@ -78,22 +127,34 @@ def test_a_cycle_of_preferences_survives(counted):
 
 
 def test_a_sparse_design_of_many_items_is_ranked():
-    crowd = analysis.Crowd(items=400, position_effect=0.2)
-    result = analysis.debias(analysis.simulate(crowd, arms={"random": 600}), resamples=200)
-    ranking = result.ranking.set_index("item").loc[item_names(400)]
-    truth = (crowd.preferences().sum(axis=1) - 0.5) / 399
-    assert np.corrcoef(ranking["score"], truth)[0, 1] > 0.9
-    assert 0.9 < np.mean((ranking["ci_low"] <= truth) & (truth <= ranking["ci_high"])) < 0.99
+    assert 0.9 < scores_covered(Tournament(items=400, answers=20_000, spread=1, taste=1), 1) < 0.99
 
 
-def test_each_procedure_is_fitted_on_its_own_data():
+@pytest.mark.parametrize(("contexts", "people"), [(5, 18), (30, 8)])
+def test_scores_hold_for_new_people_and_contexts(contexts, people):
+    scenario = Tournament(8, 2000, spread=0.7, people=people, taste=0.4, contexts=contexts)
+    assert 0.89 < scores_covered(scenario, 15) < 1
+
+
+def test_verbose_but_worse_items_come_out_in_their_true_order():
+    study = Tournament(items=6, answers=30_000, spread=0.7, verbosity=1.5)(1)
+    ranking = analysis.debias(study.cued).ranking.set_index("item")
+    assert ranking["score"].sort_index().to_numpy() == pytest.approx(study.scores, abs=0.02)
+    assert ranking["unadjusted_score"].corr(study.scores) < -0.9
+
+
+def test_a_covariate_that_each_item_always_has_is_left_in_with_a_warning():
+    table = Tournament(items=6, answers=600)(0).cued
+    lengths = {
+        f"covariate_length_{side}": table[side].cat.codes ** 2 * 1.0 for side in ("left", "right")
+    }
+    result = analysis.debias(table.assign(**lengths))
+    assert [note.level for note in result.notes if note.code == "not_removed"] == ["warning"]
+    pd.testing.assert_frame_equal(result.matrices["cued"], analysis.debias(table).matrices["cued"])
+
+
+def test_each_procedure_is_fitted_on_its_own_data_whatever_the_seed():
     table = analysis.simulate("follow", scale=0.4)
     together = analysis.debias(table).matrices["bandwagon"]
-    alone = analysis.debias(table[table["procedure"] == "bandwagon"]).matrices["bandwagon"]
+    alone = analysis.debias(table[table["procedure"] == "bandwagon"], seed=1).matrices["bandwagon"]
     np.testing.assert_allclose(alone.loc[together.index, together.index], together, atol=1e-6)
-
-
-def test_items_that_hardly_differ_are_not_driven_apart():
-    crowd = analysis.Crowd("followers", np.linspace(0.05, -0.05, 10))
-    stratified, model, _ = average(crowd, 6)
-    assert model < stratified

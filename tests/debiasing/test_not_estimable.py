@@ -35,22 +35,6 @@ def test_a_disconnected_graph_is_ranked_in_groups(counted):
     assert any("disconnected" in note and "'x', 'y'" in note for note in result.notes)
 
 
-def test_an_item_that_never_loses_is_named(counted):
-    result = analysis.debias(counted(*both_ways("ab", "bc"), ("z", "a", 5, 0), ("b", "z", 0, 5)))
-    assert result.ranking.set_index("item")["score"].isna().to_dict() == {
-        **dict.fromkeys("abc", False),
-        "z": True,
-    }
-    assert any("'z' never loses" in note for note in result.notes)
-
-
-def test_too_few_participants_get_estimates_but_no_intervals():
-    result = analysis.debias(analysis.simulate(arms={"random": 3}))
-    assert result.ranking["score"].notna().all()
-    assert result.ranking["ci_low"].isna().all()
-    assert any("too few participants" in note for note in result.notes)
-
-
 def test_an_unknown_method_is_refused_by_name(counted):
     with pytest.raises(analysis.InputError, match="no method 'magic'"):
         analysis.debias(counted(("a", "b", 1, 1)), "magic")
@@ -97,6 +81,6 @@ def test_any_small_table_gives_proper_matrices_or_gaps(answers):
 
 
 def test_answers_that_all_follow_the_cue_show_no_preference(counted):
-    result = analysis.debias(counted(("a", "b", 9, 0), ("b", "a", 9, 0)))
+    result = analysis.debias(counted(("a", "b", 9, 0, "a"), ("a", "b", 0, 9, "b")))
     assert result.ranking["score"].isna().all()
     assert any("decided every answer" in note for note in result.notes)

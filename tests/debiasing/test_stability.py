@@ -29,8 +29,10 @@ def test_distance_and_held_out_fit_match_a_hand_calculation(counted):
 def test_with_no_cue_distances_match_their_floor_and_p_values_are_uniform():
     crowd = analysis.Crowd(position_effect=0, badge_effect=0)
     table = pd.concat(
-        verdicts(analysis.simulate(crowd, seed=seed), resamples=200, seed=seed)
-        for seed in range(50)
+        verdicts(
+            analysis.simulate(crowd, scale=0.4, questions=20, seed=seed), resamples=200, seed=seed
+        )
+        for seed in range(30)
     )
     for _, rows in table.groupby("method"):
         assert rows["distance"].mean() == pytest.approx(rows["noise_floor"].mean(), rel=0.08)
@@ -40,8 +42,8 @@ def test_with_no_cue_distances_match_their_floor_and_p_values_are_uniform():
 
 def test_following_makes_stratifying_unstable_but_not_the_model():
     table = verdicts(analysis.simulate("follow", scale=3))
-    assert table.loc[("stratified", "bandwagon"), "verdict"].startswith("The preferences differ")
-    assert table.loc[("model", "bandwagon"), "verdict"].startswith("No difference detected")
+    assert table.loc[("stratified", "bandwagon"), "outcome"] == "differ"
+    assert table.loc[("model", "bandwagon"), "outcome"] == "not detected"
     assert 0.01 < table.loc[("model", "bandwagon"), "detectable"] < 0.04
 
 

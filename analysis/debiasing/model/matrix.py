@@ -1,0 +1,92 @@
+"""The matrix with no cue, and its errors: sampling noise, doubt about the cues, and shrinkage."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from analysis.debiasing.estimate import Estimate, opponents
+from analysis.debiasing.model.design import Sway
+from analysis.debiasing.model.population import Population, link
+from analysis.debiasing.pairs import Pairs
+from analysis.inference.resampling import Resampler
+
+
+def without_cues(
+    fit: Population,
+    sway: Sway | None,
+    resampler: Resampler,
+    wanted: Pairs,
+) -> Estimate:
+    design, pairs = fit.design, fit.design.pairs
+    utilities = fit.utilities(fit.effects)
+    margins = np.subtract.outer(utilities, utilities)
+    margins[pairs.first, pairs.second] += fit.residuals
+    margins[pairs.second, pairs.first] -= fit.residuals
+    if sway and "scales" in fit.names:
+        rescaled = np.subtract.outer(sway.utilities, sway.utilities)
+        margins -= rescaled * np.add.outer(*[sway.scales @ fit["scales"]] * 2)
+    deviations, apart = sway.deviations if sway else 1, design.group != design.group[:, None]
+    matrix, slopes = link(margins / deviations)
+    matrix[apart] = np.nan
+    if not resampler.count:
+        return replace(Estimate.none(wanted), matrix=matrix)
+    # The link is flat for an item that never loses, though its margin is far from certain. So the
+    # slope is no less than its average over the margin's posterior.
+    covariance = fit.utilities(fit.utilities(fit.covariance).T)
+    wider = np.add.outer(*[covariance.diagonal()] * 2) - 2 * covariance
+    wider = np.sqrt(wider.clip(0) + deviations**2)
+    slopes = np.maximum(slopes / deviations, link(margins / wider)[1] / wider) * ~apart
+    np.fill_diagonal(slopes, 0)
+
+    # The outputs are the wanted pairs' chances and then the items' scores.
+    steep, rivals = wanted.read(slopes)[:, None], opponents(matrix)[:, None]
+    found, place = pairs.find(wanted)
+    chosen = sparse.csr_array(
+        (steep[found, 0], (np.flatnonzero(found), place)), shape=(len(wanted), len(pairs))
+    )
+    of_residuals = sparse.vstack([chosen, pairs.differences.T * pairs.read(slopes) / rivals])
+    of_residuals = of_residuals.tocsc() * fit.give
+    taken = of_residuals @ fit.shared
+
+    def outputs(gradient: NDArray) -> NDArray:
+        effects = fit.covariance @ gradient
+        moved = fit.utilities(effects)
+        chances = wanted.differences @ moved
+        scores = slopes.sum(axis=1)[:, None] * moved - slopes @ moved
+        if sway and "scales" in fit.names:
+            moved, weights = sway.scales @ effects[fit.names == "scales"], slopes * rescaled
+            chances -= wanted.read(rescaled)[:, None] * (abs(wanted.differences) @ moved)
+            scores -= weights.sum(axis=1)[:, None] * moved + weights @ moved
+        return np.vstack([steep * chances, scores / rivals]) - taken @ effects
+
+    to_pairs = design.of_pairs.T * fit.per_win
+    to_effects = (fit.columns.T * fit.per_win - fit.shared.T * fit.give @ to_pairs).tocsc()
+    directly = (of_residuals @ to_pairs).tocsc()
+
+    def respond(noise: NDArray) -> NDArray:
+        return outputs(to_effects @ noise) + directly @ noise
+
+    # Shrinking errs alike wherever the truth is alike. So all procedures draw the same true
+    # utilities and residuals, and that error cancels between them as far as they shrink alike.
+    common, own = resampler.common_rng("truths"), resampler.own_rng("doubt")
+    of_effects, of_pairs = fit.deviations
+    truths = own.standard_normal((len(of_effects), resampler.count))
+    truths[: len(matrix)] = common.standard_normal((len(matrix), resampler.count))
+    residuals = of_pairs * common.standard_normal((len(wanted), resampler.count))
+    pulled = -fit.residual_penalty * residuals[found]
+    gradient = -(fit.penalty * of_effects)[:, None] * truths
+    gradient -= fit.shared[place].T @ (fit.give[place, None] * pulled)
+    surprises, lacking = fit.noise()
+    gradient[: len(matrix)] += own.normal(0, np.sqrt(lacking), (resampler.count, len(matrix))).T
+    others = outputs(gradient) + of_residuals.tocsc()[:, place] @ pulled
+    others[np.flatnonzero(~found)] -= (steep * residuals)[~found]
+    if sway:
+        by_share = sway.leans / 2 - np.abs(sway.leans) * (fit.considered - 0.5)
+        by_spread = -fit.slope * fit.margin * fit.scale**2 * sway.spread_loads / 2
+        doubts = np.vstack([sway.share_errors, sway.spread_errors])
+        drawn = doubts[:, own.integers(doubts.shape[1], size=resampler.count)]
+        others += respond((np.vstack([by_share, by_spread]) * fit.totals).T) @ drawn
+    errors = resampler.errors(surprises, respond).plus(others.T)
+    return Estimate(matrix, errors[: len(wanted)], errors[len(wanted) :])

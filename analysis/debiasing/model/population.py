@@ -1,0 +1,228 @@
+"""Steps 1 and 3: the population's preferences, from the counts of each display.
+
+    Pr[left] = Σ π·[the cue is left] + (1 − Σ π)·F(margin / deviation)
+    margin = u(left) − u(right) + r(left, right) + Σ β·cue + the cues' uneven effects
+
+This is a generalised linear mixed model, fitted by Fisher scoring. The first fit takes π as 0 and
+every deviation as 1; the last takes them from the model of people.
+"""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import linalg, sparse
+from scipy.special import expit, ndtr
+
+from analysis.core.comparisons import Comparisons
+from analysis.debiasing.model.design import KNOWN, TYPICAL, Block, Design, Sway
+from analysis.inference.resampling import Resampler
+
+# The prior deviation of the logarithm of each effect's own deviation.
+HYPERPRIOR = 1.5
+MAX_STEPS = 30
+TOLERANCE = 0.03  # the length of the last step, in standard errors an effect
+# Items times draws, which gives a design effect to within a few percent.
+PROBES = 4000
+
+
+def density(x: NDArray) -> NDArray:
+    return np.exp(-x * x / 2) / np.sqrt(2 * np.pi)
+
+
+def link(x: NDArray) -> tuple[NDArray, NDArray]:
+    """F and its derivative. It lies halfway between probit and logit, within 0.005 of both."""
+    logistic = expit(1.7 * x)
+    return (ndtr(x) + logistic) / 2, (density(x) + 1.7 * logistic * (1 - logistic)) / 2
+
+
+class Population:
+    """A fit. The pair residuals are many, so they are kept apart from the other effects."""
+
+    def __init__(
+        self, design: Design, extra: Iterable[Block] = (), sway: Sway | None = None
+    ) -> None:
+        self.design, self.data, data = design, design.data, design.data
+        blocks = {name: sparse.csr_array(columns) for name, columns in (*design.blocks(), *extra)}
+        self.columns = sparse.hstack(list(blocks.values()), format="csr")
+        self.names = np.repeat(list(blocks), [each.shape[1] for each in blocks.values()])
+        # A block has one deviation, but groups of items that never met have one each.
+        groups = design.group.max() + 1
+        self._kinds = np.array(["utilities"] * (groups - 1) + [*blocks, "residuals"])
+        self._component = np.repeat(np.arange(len(blocks)), [b.shape[1] for b in blocks.values()])
+        self._component += groups - 1
+        self._component[: len(design.group)] = design.group
+        self._typical = np.array([TYPICAL[kind] for kind in self._kinds], dtype=float)
+        self._deviation, self._design_effect = self._typical.copy(), np.ones(len(self._kinds))
+        self.effects, self.residuals = np.zeros(len(self.names)), np.zeros(len(design.pairs))
+
+        self._won = sway.won if sway else data.won
+        self._weight: NDArray = sway.weight if sway else np.ones(len(data))
+        self.totals, self._wins = map(data.per_display, (self._weight, self._weight * self._won))
+        self._followed, self._considers, self.scale = 0.0, 1.0, 1.0
+        if sway:
+            between = sway.deviations[data.displays.left, data.displays.right]
+            self._followed = sway.shares @ sway.leans / 2
+            self._considers = np.maximum(1 - sway.shares @ np.abs(sway.leans), 0.01)
+            self.scale = (between**2 + sway.spreads @ sway.spread_loads) ** -0.5
+
+    def __getitem__(self, name: str) -> NDArray:
+        return self.effects[self.names == name]
+
+    def utilities(self, effects: NDArray) -> NDArray:
+        """The utilities that these effects add up to, with a column for each of theirs."""
+        basis = np.hstack([self.design.trends, self.design.item_means])
+        return effects[: len(basis)] + basis @ effects[len(basis) : sum(basis.shape)]
+
+    @property
+    def deviations(self) -> tuple[NDArray, float]:
+        """Of each effect's prior, and of the residuals'."""
+        return self._deviation[self._component], self._deviation[-1]
+
+    def start_from(self, other: "Population", sway: Sway) -> None:
+        self.effects[: len(other.effects)] = other.effects
+        self.effects[self.names == "shifts"] = sway.shifts
+        self._deviation[: len(other._deviation) - 1] = other._deviation[:-1]
+        self.residuals, self._deviation[-1] = other.residuals, other._deviation[-1]
+
+    def settle(self) -> None:
+        """Fisher scoring for the effects, in turn with the logarithms of their deviations."""
+        for count in range(MAX_STEPS):
+            before, start = self._evaluate(), (self.effects, self.residuals)
+            self._factorise()
+            score = self.per_win * (self._wins - self.totals * self.chance)
+            pulls = -self.penalty * start[0], -self.residual_penalty * start[1]
+            effects, residuals = self._solve(score[:, None], *(each[:, None] for each in pulls))
+            margin, information = self.margin, self._information
+            for length in 0.5 ** np.arange(10):
+                self.effects = start[0] + length * effects[:, 0]
+                self.residuals = start[1] + length * residuals[:, 0]
+                if self._evaluate() >= before:
+                    break
+            moved = information @ (self.margin - margin) ** 2
+            change = self._deviation_step()
+            if (
+                count
+                and moved <= TOLERANCE**2 * self._determined.sum()
+                and np.abs(change).max() < 0.2
+            ):
+                break
+            self._deviation *= np.exp(change)
+
+    def allow_for_clusters(self, sampled: Comparisons) -> None:
+        """Weigh each prior against the noise between people and contexts, not binomial noise.
+
+        Most of what sets a person apart is a taste for items. So utilities are noisier than
+        binomial counts would be, and pair residuals less so.
+        """
+        residuals, kind = self.noise()[0], np.unique(self._kinds, return_inverse=True)[1]
+        if "answers" in sampled.groupings:
+            noise = self.data.per_display(residuals**2) @ self.per_win**2
+            self._design_effect[:] = (noise + 1) / (self._information.sum() + 1)
+        else:
+
+            def fitted(noise: NDArray) -> NDArray:
+                score = self.per_win[:, None] * noise
+                effects, pairs = self._solve(score, 0, 0)
+                parts = np.zeros((kind.max() + 1, score.shape[1]))
+                np.add.at(parts, kind[self._component], effects * (self.columns.T @ score))
+                parts[kind[-1]] = (pairs * (self.design.of_pairs.T @ score)).sum(axis=0)
+                return np.sqrt(np.abs(parts))
+
+            draws = int(np.clip(PROBES // len(sampled.items), 8, 200))
+            found = Resampler(_renumbered(sampled), draws, 0).errors(residuals, fitted).spread
+            expected = np.bincount(kind, self._determined)
+            self._design_effect = (np.add(found.variance, 0.01) / (expected + 0.01))[kind]
+        self._design_effect[self._kinds == "shifts"] = 1
+        self.settle()
+
+    def noise(self) -> tuple[NDArray, NDArray]:
+        """Each answer's residual, and the variance of each item's score that those fail to show.
+
+        Fitting makes all residuals a little too small, and leaves none to an unbeaten item.
+        """
+        data, chance, weight = self.data, self.chance[self.data.display], self._weight
+        expected = data.per_display(weight * (chance * (1 - chance) - (data.won == 0.5) / 4))
+        found = data.per_display(weight * (data.won - chance) ** 2)
+        enlargement = max(1, expected.sum() / (found.sum() + 1e-9))
+        lacking = (expected - enlargement * found) * self.per_win**2 @ abs(self.design.of_items)
+        # An answer that may have been given by habit adds that doubt, by Rubin's rule.
+        scale = np.sqrt(weight * (2 - weight) * enlargement)
+        return (self._won - chance) * scale, lacking.clip(0)
+
+    def left_out(self, row: NDArray) -> NDArray:
+        """These answers' margins without the shifts, had each been left out of the fit."""
+        design, display = self.design, self.data.display[row]
+        pair, of_items = design.pair[display], abs(design.of_items[display]) @ self._item_variance
+        variance = self.give[pair] + (1 - self._residual_shares[pair]) ** 2 * of_items
+        per_win, slope = self.per_win[display], self.slope[display]
+        own = variance * per_win / np.maximum(1 - variance * per_win * slope, 0.5)
+        margin = self.margin[display] - self["shifts"] @ design.values[:, display]
+        return margin - own * (self.data.won[row] - self.chance[display])
+
+    def _evaluate(self) -> float:
+        """The log posterior, with the chances and their derivatives in the margins."""
+        self.margin = self.columns @ self.effects + self.design.of_pairs @ self.residuals
+        self.considered, steepness = link(self.margin * self.scale)
+        chance = 0.5 + self._followed + self._considers * (self.considered - 0.5)
+        self.chance = chance = np.clip(chance, 1e-9, 1 - 1e-9)
+        self.slope = self._considers * steepness * self.scale
+        self.per_win = self.slope / (chance * (1 - chance))
+        self._information = self.totals * self.slope * self.per_win
+        penalties = self._design_effect / self._deviation**2
+        self.penalty, self.residual_penalty = penalties[self._component], penalties[-1]
+        likelihood = self._wins @ np.log(chance) + (self.totals - self._wins) @ np.log1p(-chance)
+        prior = self.penalty @ self.effects**2 + self.residual_penalty * (self.residuals**2).sum()
+        return likelihood - prior / 2
+
+    def _factorise(self) -> None:
+        """Invert the Fisher information, with the residuals eliminated."""
+        weighted = self.columns * self._information[:, None]
+        self.shared = (self.design.of_pairs.T @ weighted).tocsr()  # pairs by effects
+        by_pair = self._information @ abs(self.design.of_pairs)
+        self.give = 1 / (by_pair + self.residual_penalty)
+        self._residual_shares = by_pair * self.give
+        information = (self.columns.T @ weighted).toarray()
+        information -= (self.shared.T @ (self.shared * self.give[:, None])).toarray()
+        # The second part keeps sums that the data cannot see, as of all utilities, solvable.
+        np.einsum("ii->i", information)[:] += self.penalty + 1e-12 * information.diagonal()
+        self._item_variance = 1 / information.diagonal()[: len(self.design.group)]
+        factor = linalg.cholesky(information.T, overwrite_a=True, check_finite=False)
+        upper = linalg.lapack.dpotri(factor, overwrite_c=True)[0]
+        self.covariance = upper + np.triu(upper, 1).T
+
+    def _solve(
+        self, score: NDArray, on_effects: NDArray | float, on_residuals: NDArray | float
+    ) -> tuple[NDArray, NDArray]:
+        """The step in the effects and the residuals, for a score per display and other pulls."""
+        free = self.give[:, None] * (self.design.of_pairs.T @ score + on_residuals)
+        effects = self.covariance @ (self.columns.T @ score + on_effects - self.shared.T @ free)
+        return effects, free - self.give[:, None] * (self.shared @ effects)
+
+    def _deviation_step(self) -> NDArray:
+        """A scoring step toward the most probable logarithm of each deviation."""
+
+        def total(per_effect: NDArray, of_residuals: float) -> NDArray:
+            sums = np.bincount(self._component, per_effect, len(self._kinds) - 1)
+            return np.append(sums, of_residuals)
+
+        # The share of each effect that the data, and not its prior, determine.
+        shares, residual = 1 - self.penalty * self.covariance.diagonal(), self._residual_shares
+        items = shares[: len(self.design.group) + self.design.trends.shape[1]].sum()
+        free = max(1 - items / len(residual), 0)
+        self._determined = total(shares, free * residual.sum())
+        squares = total(self.effects**2, np.sum(self.residuals**2)) / self._deviation**2
+        score = squares - self._determined - np.log(self._deviation / self._typical) / HYPERPRIOR**2
+        information = 2 * total(shares**2, free * residual @ residual) + HYPERPRIOR**-2
+        information += np.maximum(self._determined - squares, 0)
+        step = np.log(np.clip(1 + 2 * score / information, 1 / 9, 9)) / 2
+        return np.where(np.isin(self._kinds, KNOWN), 0, step)
+
+
+def _renumbered(data: Comparisons) -> Comparisons:
+    """With people and contexts coded from 0, so that no other procedure affects their draws."""
+    units = {name: getattr(data, name) for name in ("persons", "contexts", "cells")}
+    return replace(
+        data, **{name: replace(u, codes=np.arange(len(u))) for name, u in units.items() if u}
+    )
