@@ -3,6 +3,7 @@
 import csv
 import io
 import secrets
+import shutil
 from contextlib import ExitStack, closing
 
 import pytest
@@ -52,12 +53,30 @@ def postgres():
         yield cluster
 
 
+@pytest.fixture(scope="session")
+def sqlite_template(tmp_path_factory):
+    path = tmp_path_factory.mktemp("template") / "pairbias.sqlite"
+    open_database(str(path), create=True).close()
+    return path
+
+
+@pytest.fixture(scope="session")
+def postgresql_template(postgres):
+    open_database(url := postgres.new_database(), create=True).close()
+    return url
+
+
 @pytest.fixture(params=["sqlite", "postgresql"])
 def database_url(request, tmp_path):
+    """A copy of a migrated database, which is quick, unless the test is marked `blank_database`."""
+    blank = request.node.get_closest_marker("blank_database")
+    template = None if blank else request.getfixturevalue(f"{request.param}_template")
     if request.param == "sqlite":
+        if template:
+            shutil.copy(template, tmp_path)
         return f"sqlite:///{tmp_path / 'pairbias.sqlite'}"
     postgres = request.getfixturevalue("postgres")
-    url = postgres.new_database()
+    url = postgres.new_database(template)
     request.addfinalizer(lambda: postgres.drop_database(url))
     return url
 

@@ -151,9 +151,10 @@ class Postgres:
         """Stop at once, with no checkpoint: the next start has to recover from the log."""
         self._run("pg_ctl", "stop", "--mode=immediate")
 
-    def new_database(self) -> str:
+    def new_database(self, copy_of: str | None = None) -> str:
         name = f"study_{secrets.token_hex(6)}"
-        self._execute(f"CREATE DATABASE {name}")
+        template = copy_of.rpartition("/")[2] if copy_of else "template1"
+        self._execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         return f"{self._url}/{name}"
 
     def drop_database(self, url: str) -> None:

@@ -47,6 +47,7 @@ def test_a_failed_write_gives_no_acknowledgement_and_no_code(database_url):
     assert faults.failing_writes(database_url) == []
 
 
+@pytest.mark.blank_database
 def test_a_rush_on_two_instances_fills_the_arms_to_within_one(database_url):
     assert faults.rush(database_url, instances=2, people=63) == []
 

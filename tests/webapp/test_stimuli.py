@@ -142,6 +142,7 @@ def test_folders_hold_contexts_with_prompts_of_text_and_picture(write_design, tm
     [
         (["topic0", "model0", "Again", ""], "Row 6 of s.csv: 'model0' already has"),
         (["topic1", "MODEL0", "x", ""], "spelt 'model0' elsewhere"),
+        (["Topic1", "new", "x", ""], "spelt 'topic1' elsewhere"),
         (["topic0", "new", "x", "Another?"], "another prompt"),
         (["", "new", "x", ""], "context '' is no id"),
         (["topic0", "", "x", ""], "item '' is no id"),

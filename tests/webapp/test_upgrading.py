@@ -17,6 +17,8 @@ from webapp.storage.schema import answers, reports
 STORED = Path(__file__).parents[1] / "stored" / "0.1.0"
 STUDIES = ("fruit", "tea")
 
+pytestmark = pytest.mark.blank_database
+
 
 @pytest.fixture
 def database_url(database_url):

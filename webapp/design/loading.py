@@ -16,7 +16,8 @@ from webapp.design import format1
 from webapp.design.advice import advise
 from webapp.design.fields import CONTROL_CHARACTERS
 from webapp.design.mistakes import MAX_MISTAKES_SHOWN, describe_invalid, find_design_mistakes
-from webapp.design.stimuli import Stimuli, Summary, load_stimuli
+from webapp.design.stimuli import Stimuli, Summary
+from webapp.design.stimuli_reading import load_stimuli
 from webapp.design.study import Study
 
 STUDY_FILE = "study.toml"

@@ -18,7 +18,7 @@ from webapp.design.scaffold import (
     unique_ids,
     visible_files,
 )
-from webapp.design.stimuli import COLUMNS, SUFFIXES, TEXT_SUFFIXES
+from webapp.design.stimuli_reading import COLUMNS, SUFFIXES, TEXT_SUFFIXES
 
 TABLE = "stimuli.csv"
 FILE_FOLDER = "stimuli"
