@@ -55,7 +55,8 @@ def test_a_preview_shows_its_arm_and_never_counts(make_app, everything):
     app = make_app()
     before = everything()
     with app.test_request_context():
-        page = render_page(app.extensions["site"].studies["sushi"], "popular_emphasized")
+        hosted = app.extensions["site"].studies["sushi"]
+        page, _ = render_page(hosted, hosted.study.arms[3])
     assert sum(bool(trial["emphasized"]) for trial in config_of(page)["preview"]["plan"]) == 48
     assert everything() == before
 
@@ -276,7 +277,9 @@ def test_a_changed_picture_is_a_changed_design(make_app, write_study, join, tmp_
     picture.write_text(SVG)
     items = [{"id": "a", "label": "A", "picture": "a.svg"}, {"id": "b", "label": "B"}]
     person = join(make_app(write_study(items=items)))
-    url = config_of(person.call("").text)["items"]["a"]["picture"]
+    (url,) = (
+        person.root + one["url"] for one in person.session["plan"][0]["options"] if one["url"]
+    )
     assert person.client.get(url).status_code == 200
     picture.write_text(SVG.replace("/>", "><g/></svg>"))
     assert person.client.get(url).status_code == 409

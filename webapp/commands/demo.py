@@ -10,13 +10,14 @@ import click
 import analysis
 from webapp.commands.options import seed_option
 
-PAPER_PARTICIPANTS = 536
-# One of `analysis simulate`'s crowds. This one shows where the paper's stratification fails.
+# One of `analysis simulate`'s crowds. With it, and about twice the paper's 536 people, the paper's
+# stratification fails for nearly any seed, and the method `model` does not.
 CROWD = "follow"
+PARTICIPANTS = 1072
 
 
 @click.command(context_settings={"show_default": True})
-@click.option("-n", "--participants", type=click.IntRange(20, 100_000), default=PAPER_PARTICIPANTS)
+@click.option("-n", "--participants", type=click.IntRange(20, 100_000), default=PARTICIPANTS)
 @click.option(
     "-o",
     "--output",
@@ -39,7 +40,7 @@ def demo(participants: int, output: Path, seed: int) -> None:
         with _server(database_url) as link:
             click.echo(f"{participants} simulated participants are answering at {link}", err=True)
             Bots(
-                link, participants, answers_per_request=10, patience=60, seed=seed, kind=CROWD
+                link, participants, answers_per_request=25, patience=60, seed=seed, kind=CROWD
             ).run()
         with closing(open_database(database_url)) as database:
             table, codebook = write_export(database, None, output / "responses.csv")
