@@ -62,12 +62,12 @@ class Gateway:
             async with asyncio.timeout(BODY_SECONDS):
                 body = await _read_body(scope, protocol)
         except TimeoutError:
-            return _refusal(RefusedError("too_slow"))
+            return _refusal(RefusedError("too_slow"), scope)
         try:
             async with asyncio.timeout(REPLY_SECONDS):
                 return await self._dispatch(_environ(scope, body))
         except (TimeoutError, *UNAVAILABLE):  # the first chunk of a stream comes after Flask's turn
-            return _refusal(RefusedError("unavailable"))
+            return _refusal(RefusedError("unavailable"), scope)
 
     async def _dispatch(self, environ: WSGIEnvironment) -> Reply:
         # Nearly every request is an answer, and a thread and Flask would double what it costs.
@@ -149,7 +149,11 @@ def _json(status: int, content: object) -> Reply:
     return Reply(status, headers, json.dumps(content).encode())
 
 
-def _refusal(error: RefusedError) -> Reply:
+def _refusal(error: RefusedError, scope: Any) -> Reply:
+    """JSON for a program, and the message alone for someone who asked for a page."""
     reply = _json(error.status, error.reply)
+    if "text/html" in scope.headers.get("accept", ""):
+        headers = [("Content-Type", "text/plain; charset=utf-8"), *DEFAULT_HEADERS.items()]
+        reply = Reply(error.status, headers, str(error).encode())
     reply.headers.append(("Connection", "close"))
     return reply

@@ -14,13 +14,18 @@ from webapp.storage.database import UnavailableError
 class Client:
     """What granian hands to an application, for one GET."""
 
-    def __init__(self, view):
+    def __init__(self, view, accept="*/*"):
         app = Flask("small")
         app.add_url_rule("/", view_func=view)
         self.status, self.content, self.aborted = None, b"", False
         addresses = {"server": "127.0.0.1:80", "client": "127.0.0.1:1", "scheme": "http"}
         scope = SimpleNamespace(
-            method="GET", path="/", query_string="", headers={}, http_version="1.1", **addresses
+            method="GET",
+            path="/",
+            query_string="",
+            headers={"accept": accept},
+            http_version="1.1",
+            **addresses,
         )
         self.call = lambda: asyncio.run(gateway.Gateway(app, None)(scope, self))
 
@@ -43,10 +48,10 @@ def failing_after(*chunks):
 def test_a_view_that_hangs_gets_its_reply_from_the_gateway(monkeypatch):
     monkeypatch.setattr(gateway, "REPLY_SECONDS", 0.05)
     released = threading.Event()
-    client = Client(lambda: str(released.wait()))
+    client = Client(lambda: str(released.wait()), accept="text/html")
     client.call()
     released.set()
-    assert client.status == 503
+    assert (client.status, client.content.startswith(b"{")) == (503, False)
 
 
 def test_a_download_that_fails_never_passes_for_a_whole_one():

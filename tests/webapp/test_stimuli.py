@@ -180,3 +180,14 @@ def test_bots_take_a_blind_study_and_pass_its_gold_questions(
     assert {(r["completed"], r["passed_attention"]) for r in rows} == {("true", "true")}
     stored = {(row["participant"], int(row["trial"]), row["chosen"] or None) for row in rows}
     assert (set(tally.acknowledged), len(stored)) == (stored, 64)
+
+
+def test_a_text_that_names_its_item_and_a_heavy_picture_are_pointed_out(write_table, tmp_path):
+    Image.frombytes("RGB", (500, 500), Random(0).randbytes(750_000)).save(tmp_path / "noise.png")
+    rows = [
+        ["model0", "I am model0.", ""],
+        ["model1", "Not model0.", ""],
+        ["model2", "", "noise.png"],
+    ]
+    heavy, signed = load_study(write_table(rows, ("item", "content", "file"))).notes
+    assert ("noise.png" in heavy, "are 1, such as one of 'model0'" in signed) == (True, True)

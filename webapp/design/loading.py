@@ -107,7 +107,11 @@ def load_study(path: str | Path) -> HostedStudy:
         if item.picture
     }
     return HostedStudy(
-        study, file.parent.absolute(), digests, stimuli, [*stimuli.notes, *advise(study)]
+        study,
+        file.parent.absolute(),
+        digests,
+        stimuli,
+        [*stimuli.notes, *advise(study, stimuli, file.parent)],
     )
 
 

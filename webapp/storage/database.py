@@ -182,6 +182,10 @@ def _bring_up_to_date(database: Database, create: bool) -> None:
         )
     if revision != HEAD:
         _migrate(database)
+    if revision not in (None, HEAD):
+        analysis.print_notes(
+            ["The database was migrated to this version. Restart any server that is using it."]
+        )
 
 
 def _migrate(database: Database) -> None:
