@@ -17,7 +17,7 @@ def dense_codes(keys: NDArray) -> tuple[NDArray, NDArray]:
     seen[keys] = True
     distinct = np.flatnonzero(seen)
     code[distinct] = np.arange(len(distinct))
-    return code[keys], distinct
+    return code.take(keys), distinct
 
 
 def joint_codes(first: NDArray, others: Iterable[NDArray]) -> NDArray:
@@ -41,12 +41,12 @@ def text_codes(table: pd.DataFrame, column: str, blank: str = "") -> tuple[NDArr
     else:
         codes, values = pd.factorize(cells)
     # An empty cell has the code -1, which picks the last of these.
-    texts = np.array([*values.astype(str), blank], dtype=object)
+    texts = np.append(values.astype(str).to_numpy(object), blank)
     used = np.zeros(len(texts), dtype=bool)
     used[codes] = True
     recoded = np.zeros(len(texts), dtype=np.int32)
     recoded[used], names = pd.factorize(texts[used], sort=True)
-    return recoded[codes], list(names)
+    return recoded.take(codes), list(names)
 
 
 def an_example(codes: NDArray) -> NDArray:

@@ -165,6 +165,12 @@ class Comparisons:
         """Left wins per display; a tie counts half."""
         return self.per_display(self.won)
 
+    @cached_property
+    def ties(self) -> NDArray:
+        """Ties per display."""
+        tied = self.won == 0.5
+        return self.per_display(tied) if tied.any() else np.zeros(len(self.displays))
+
     def weighted(self, values: NDArray) -> NDArray:
         return values if self.weight is None else values * self.weight
 

@@ -1,4 +1,4 @@
-"""The graph whose nodes are items and whose edges are comparisons: its faults and its Laplacian."""
+"""The graph whose nodes are items and whose edges are comparisons, and its faults."""
 
 from collections.abc import Sequence
 
@@ -6,16 +6,19 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
-from scipy.sparse.linalg import LinearOperator, cg
 
-from analysis.core.errors import NotEstimableError, listed
+from analysis.core.errors import listed
 
-# Up to this many items a direct solve is quicker than conjugate gradients.
-DIRECT_SOLVE_ITEMS = 300
+# This many arrows an item nearly always join a dense graph, and the rest then need no look.
+SAMPLED_ARROWS = 40
 
 
 def components(source: NDArray, target: NDArray, n_items: int, *, strong: bool) -> NDArray:
     """Label each item with its component; in a strong one, arrows lead from any item to any."""
+    if (step := len(source) // (SAMPLED_ARROWS * n_items)) > 2:
+        labels = components(source[::step], target[::step], n_items, strong=strong)
+        if not labels.any():
+            return labels
     arrows = sparse.csr_array(
         (np.ones(len(source), dtype=bool), (source, target)), shape=(n_items, n_items)
     )
@@ -85,41 +88,3 @@ def _groups(names: NDArray, labels: NDArray, members: NDArray) -> list[NDArray]:
 
 def _list_groups(groups: list[NDArray]) -> str:
     return "; ".join([listed(group) for group in groups[:4]] + ["..."] * (len(groups) > 4))
-
-
-class Laplacian:
-    """The normal equations of weighted least squares on differences, score[left] − score[right]."""
-
-    def __init__(self, left: NDArray, right: NDArray, weight: NDArray, ridge: NDArray) -> None:
-        """`ridge`, one entry per item, must be positive somewhere in every component."""
-        self.left, self.right, self.weight, self.n_items = left, right, weight, len(ridge)
-        size = self.n_items
-        self.diagonal = ridge + np.bincount(left, weight, size) + np.bincount(right, weight, size)
-        if size <= DIRECT_SOLVE_ITEMS:
-            links = np.bincount(left * size + right, weight, size**2).reshape(size, size)
-            self.matrix = np.diag(self.diagonal) - links - links.T
-        else:
-            # Assembling the matrix would cost more than the few products that a solve takes.
-            one_way = sparse.csr_array((weight, (left, right)), shape=(size, size))
-            other_way, diagonal = one_way.T, self.diagonal
-            self.matrix = LinearOperator(
-                one_way.shape, lambda x: diagonal * x - one_way @ x - other_way @ x, dtype=float
-            )
-
-    def solve(self, values: NDArray) -> NDArray:
-        """Item scores from one value per display, which counts for left and against right."""
-        net = np.bincount(self.left, values, self.n_items)
-        net -= np.bincount(self.right, values, self.n_items)
-        if self.n_items <= DIRECT_SOLVE_ITEMS:
-            return np.linalg.solve(self.matrix, net)
-        scores, failed = cg(self.matrix, net, rtol=1e-9, M=sparse.diags_array(1 / self.diagonal))
-        if failed:
-            raise NotEstimableError("The items are too thinly linked to place them on one scale.")
-        return scores
-
-    def differences(self, scores: NDArray) -> NDArray:
-        return scores[self.left] - scores[self.right]
-
-    def unexplained(self, column: NDArray) -> NDArray:
-        """What is left of one value per display once differences between items are fitted."""
-        return column - self.differences(self.solve(self.weight * column))

@@ -21,7 +21,7 @@ STRENGTH_IN_ROW_ORDER = 0.1
 # Rows that repeat the pair before them this often were sorted by pair, or written out from counts.
 SORTED_BY_PAIR = 0.25
 # This many answers show the pattern beyond doubt, if it is there.
-MOST_CHECKED = 100_000
+MOST_CHECKED = 20_000
 
 
 def question_order(responses: pd.DataFrame, rows: NDArray) -> NDArray | None:

@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit
 
 from analysis.core.codes import joint_codes
 from analysis.core.comparisons import Comparisons
@@ -13,7 +12,7 @@ from analysis.core.cues import Term
 from analysis.core.graph import cue_cycles
 from analysis.effects.procedure import ProcedureFit
 from analysis.effects.regression import Strata, cue_order, gaps, regress
-from analysis.inference.bradley_terry import BradleyTerryFit
+from analysis.inference.bradley_terry import BradleyTerryFit, logistic
 from analysis.inference.sandwich import Estimate, combine, plain_error, unit_scores
 
 WITHIN_PAIRS = "within pairs"
@@ -62,6 +61,8 @@ class CueEffect:
     @cached_property
     def follows_an_order(self) -> bool:
         """Whether some ranking of the items says, without exception, which item gets the cue."""
+        if self.strata.varies.any():
+            return False
         displays, totals = self.answers.displays, self.answers.totals
         shown = slice(None) if totals.all() else totals > 0
         left, right, cued = displays.left[shown], displays.right[shown], self.cued[shown]
@@ -131,7 +132,7 @@ class CueEffect:
         totals = (self.answers.totals if self.term.numeric else self.totals) * self.used
         share = totals / totals.sum()
         if self.term.numeric:
-            chance, coefficient = expit(fit.log_odds), self._coefficient(fit)
+            chance, coefficient = fit.chances, self._coefficient(fit)
             slopes = 2 * share * chance * (1 - chance)
             value, by_term = coefficient * slopes.sum(), slopes.sum()
             by_display = coefficient * slopes * (1 - 2 * chance)
@@ -147,7 +148,7 @@ class CueEffect:
         """The model's Pr[left chosen] per display, were the cue on the left, and on the right."""
         shift = self._coefficient(self._model)
         plain = self._model.log_odds - shift * self.cued
-        return expit(plain + shift), expit(plain - shift)
+        return logistic(plain + shift), logistic(plain - shift)
 
     @cached_property
     def order(self) -> tuple[NDArray, float]:
@@ -245,9 +246,10 @@ def _variance_shared_by_pair(answers: Comparisons, sensitivity: NDArray, fitted:
     misses about that pair is common to all its judges, and does not average out over them."""
     pair = answers.displays.pair
     by_pair = np.bincount(pair, sensitivity * (answers.wins - answers.totals * fitted))
-    moved = sensitivity[answers.display] * (answers.won - fitted[answers.display])
     if answers.context is None:
-        return max(float(by_pair @ by_pair - answers.weighted(moved) @ moved), 0.0)
+        squares = answers.wins * (1 - 2 * fitted) + answers.totals * fitted**2 - answers.ties / 4
+        return max(float(by_pair @ by_pair - sensitivity**2 @ squares), 0.0)
+    moved = sensitivity[answers.display] * (answers.won - fitted[answers.display])
     # What a pair's answers share within one context is counted with the contexts already.
     within = joint_codes(pair[answers.display], [answers.context])
     by_cell = np.bincount(within, answers.weighted(moved))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from analysis.core.codes import joint_codes
 from analysis.core.comparisons import Comparisons, Displays
 from analysis.core.cues import Cue
-from analysis.core.graph import Laplacian
+from analysis.inference.least_squares import Edges, NormalEquations
 from analysis.inference.sandwich import Estimate, unit_scores
 
 # In answers per item. It keeps rarely shown items, and disconnected ones, near the middle.
@@ -118,9 +118,10 @@ def regress(
 
 def item_scores(answers: Comparisons, values: NDArray) -> NDArray:
     """Scores whose differences, left less right, come closest to one value per display."""
-    displays, ridge = answers.displays, np.full(len(answers.items), SCORE_RIDGE)
-    graph = Laplacian(displays.left, displays.right, answers.totals, ridge)
-    return graph.solve(answers.totals * values)
+    displays = answers.displays
+    edges = Edges(displays.left, displays.right, len(answers.items))
+    equations = NormalEquations(edges, answers.totals, displays.design[:0], ridge=SCORE_RIDGE)
+    return equations.solve(answers.totals * values, tolerance=1e-4)[0]
 
 
 def popularity(answers: Comparisons) -> NDArray:
@@ -132,7 +133,7 @@ def popularity(answers: Comparisons) -> NDArray:
 
 
 def gaps(answers: Comparisons, scores: NDArray) -> NDArray:
-    return scores[answers.displays.left] - scores[answers.displays.right]
+    return scores.take(answers.displays.left) - scores.take(answers.displays.right)
 
 
 def cue_order(answers: Comparisons, cued: NDArray) -> tuple[NDArray, float]:

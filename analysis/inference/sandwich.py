@@ -137,8 +137,9 @@ def unit_scores(
 ) -> dict[str, Scores]:
     """The scores of a statistic that one left win in a display moves by `sensitivity`."""
     allowance = fitting_allowance(answers.totals @ (sensitivity != 0), parameters)
-    moved = sensitivity[answers.display]
-    values = answers.weighted(moved * (answers.won - fitted[answers.display]))
+    # Answers reach their displays in no order, so one look-up of both costs half as much as two.
+    moved, expected = np.column_stack([sensitivity, fitted]).take(answers.display, axis=0).T
+    values = answers.weighted(moved * (answers.won - expected))
     weights = answers.weighted(moved * moved)
 
     def by(units: Grouping) -> Scores:

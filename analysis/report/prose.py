@@ -88,7 +88,7 @@ def _sample(results: Results) -> Iterable[str]:
         f"We analysed {counts['comparison']:,}{' simulated' * selection.simulated} pairwise "
         f"comparisons of {counts['item']:,} items{contexts}{people}{under}."
     )
-    if ties := sum(each.weighted(each.won == 0.5).sum() for each in procedures.values()):
+    if ties := sum(each.ties.sum() for each in procedures.values()):
         yield f"Ties, {ties / selection.size:.0%} of the answers, counted half to each side."
 
 

@@ -28,7 +28,7 @@ def procedures(results: Results) -> Table:
             "display": " ".join(_describe(answers)),
             "participants": answers.judges or None,
             "comparisons": answers.size,
-            "ties": answers.weighted(answers.won == 0.5).sum() / answers.size,
+            "ties": answers.ties.sum() / answers.size,
         }
         for name, answers in results.selection.procedures.items()
     ]

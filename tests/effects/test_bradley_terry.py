@@ -3,8 +3,9 @@ import pytest
 import statsmodels.api as sm
 from scipy.special import expit
 
-from analysis.core.graph import DIRECT_SOLVE_ITEMS, graph_faults
+from analysis.core.graph import graph_faults
 from analysis.inference.bradley_terry import fit_bradley_terry
+from analysis.inference.least_squares import DIRECT_SOLVE_ITEMS
 
 
 def tournament(n_items, n_displays, seed=0):
