@@ -1,5 +1,7 @@
 """The `analysis` command. Each module holds one subcommand and imports its work when run."""
 
+import os
+
 import click
 
 from analysis.output.terminal import Commands
@@ -8,7 +10,11 @@ from analysis.output.terminal import Commands
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="pairbias")
 def main() -> None:
-    """Measure and remove the sway of position and badges in pairwise comparisons."""
+    """Measure and remove the sway of position and other cues in pairwise comparisons."""
+    # The matrices here are small, so threads gain nothing, and on a busy machine their waiting for
+    # one another has made a minute's work take twenty. numpy reads this when it is first imported.
+    for library in ("OPENBLAS", "MKL", "OMP"):
+        os.environ[f"{library}_NUM_THREADS"] = "1"
 
 
 main.add_commands_of(__name__)

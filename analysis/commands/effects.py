@@ -41,9 +41,9 @@ def effects(
 
     found = EffectAnalysis(responses, by)
     if found.effects.empty:
+        cause = "Neither sides nor any other cue were recorded, so there is no effect to give."
         raise NotEstimableError(
-            "Neither sides nor any other cue were recorded, so there is no effect to give. "
-            "`analysis debias` ranks the items."
+            " ".join([cause, *found.warnings, "`analysis debias` ranks the items."])
         )
     quality = Quality(found)
     if as_json:

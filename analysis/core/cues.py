@@ -64,7 +64,7 @@ class Cue:
     optional: bool = True
     """Whether a question can be asked without it, as it cannot without position."""
 
-    def __getitem__(self, which: NDArray) -> "Cue":
+    def __getitem__(self, which: NDArray | slice) -> "Cue":
         return replace(self, left=self.left[which], right=self.right[which])
 
     @property

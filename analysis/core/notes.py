@@ -59,4 +59,4 @@ def in_procedure(procedure: str, code: str, text: str, level: Level = "info", **
 
 def where(procedure: str) -> str:
     """The words that place a sentence in a procedure; none if the table names no procedures."""
-    return "" if procedure == SOLE_PROCEDURE else f" in {procedure}"
+    return "" if procedure == SOLE_PROCEDURE else f" in '{procedure}'"

@@ -86,27 +86,28 @@ def describe_stability(distances: pd.DataFrame, method: str, reference: str) -> 
     by = f"By the {method} method"
     if len(differing):
         sizes = [
-            f"{row.procedure} by {distance_in_points(row.distance)} a pair (noise alone gives "
+            f"'{row.procedure}' by {distance_in_points(row.distance)} a pair (noise alone gives "
             f"{distance_in_points(row.noise_floor)})"
             for row in differing.itertuples()
         ]
         yield (
-            f"{by}, the debiased estimates differ from those of {reference}: "
+            f"{by}, the debiased estimates differ from those of '{reference}': "
             f"{joined(sizes, most=4)}. Either the preferences differ, or the method did not remove "
             "the cue. If the same crowd was split between them at random, it is the second."
         )
     if len(alike):
         bounds = [
-            f"{distance_in_points(row.distance_high)} a pair for {row.procedure}"
+            f"{distance_in_points(row.distance_high)} a pair for '{row.procedure}'"
             for row in alike.itertuples()
         ]
+        names = joined(map(repr, alike["procedure"]), "or", most=4)
         yield (
-            f"{by}, no difference from {reference} was detected in "
-            f"{joined(alike['procedure'], 'or', most=4)}. With 95% confidence, the debiased "
-            f"preferences are stable to within {joined(bounds, most=4)}."
+            f"{by}, no difference from '{reference}' was detected in {names}. With 95% confidence, "
+            f"the debiased preferences are stable to within {joined(bounds, most=4)}."
         )
     if len(untested):
-        yield f"{by}, {joined(untested['procedure'])} could not be set against {reference}."
+        names = joined(map(repr, untested["procedure"]))
+        yield f"{by}, {names} could not be set against '{reference}'."
 
 
 def describe_other_methods(distances: pd.DataFrame, method: str) -> Iterator[str]:
@@ -115,4 +116,4 @@ def describe_other_methods(distances: pd.DataFrame, method: str) -> Iterator[str
     agree = distances[(distances["outcome"] == NOT_DETECTED) & (distances["method"] == method)]
     for procedure in agree["procedure"]:
         if len(methods := differ["method"][differ["procedure"] == procedure]):
-            yield f"In {procedure}, a clear difference is left by {joined(methods)}."
+            yield f"In '{procedure}', a clear difference is left by {joined(methods)}."

@@ -103,10 +103,11 @@ class _Sample:
                     )
                     yield in_procedure(name, "symmetry_untested", text, cue=term.cue)
 
+    def level_rows(self) -> Iterator[Row]:
+        return chain(*map(contrasts.between_levels, self.procedures))
+
     def test_rows(self) -> Iterator[Row]:
         yield from contrasts.between_procedures(self.procedures)
-        for effects in self.procedures:
-            yield from contrasts.between_levels(effects)
         yield from contrasts.asymmetries(self.directions)
         for effects in self.procedures:
             yield from contrasts.over_the_sequence(effects, self.selection.responses)
@@ -163,14 +164,19 @@ class EffectAnalysis(Result):
         return _with_notes(judges_table(self._judges), [])
 
     @cached_property
+    def _differences(self) -> list[Row]:
+        """The tests that the headlines need, which unlike drift take no fits of their own."""
+        groups = {value: sample.effects for value, sample in self._samples.items()}
+        return [
+            *contrasts.between_groups("groups differ", groups),
+            *contrasts.between_groups("judges differ", self._judges),
+            *self._rows(_Sample.level_rows),
+        ]
+
+    @cached_property
     def tests(self) -> pd.DataFrame:
         """One row per test; `contrast` says in words what `estimate` measures."""
-        groups = {value: sample.effects for value, sample in self._samples.items()}
-        rows = chain(
-            contrasts.between_groups("groups differ", groups),
-            contrasts.between_groups("judges differ", self._judges),
-            self._rows(_Sample.test_rows),
-        )
+        rows = chain(self._differences, self._rows(_Sample.test_rows))
         text = "The order of questions is not recorded, so drift and carry-over are not tested."
         notes = [
             in_procedure(name, "no_order", text)
@@ -200,11 +206,12 @@ class EffectAnalysis(Result):
     @property
     def headlines(self) -> list[str]:
         """The effects in sentences, the largest first, and how groups, judges and levels differ."""
+        tests = contrasts.table_of(self._differences)
         return [
-            *findings.describe_judges(self.judges, self.tests),
-            *findings.describe_differences(self.tests, "groups differ", f"the values of {self.by}"),
+            *findings.describe_judges(self.judges, tests),
+            *findings.describe_differences(tests, "groups differ", f"the values of {self.by}"),
             *findings.describe_effects(self.effects, self.by),
-            *findings.describe_differences(self.tests, "levels differ", "the levels"),
+            *findings.describe_differences(tests, "levels differ", "the levels"),
         ]
 
     @property

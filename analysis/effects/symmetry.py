@@ -8,6 +8,7 @@ outside that range.
 """
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,7 +49,7 @@ class Directions:
         return combine([self.on_unpopular, self.on_popular], [1, -1])
 
     @property
-    def excess(self) -> dict[str, float]:
+    def excess(self) -> dict[str, Any]:
         """How far the gap lies outside an even-handed cue's range, with its interval and test."""
         room = 2 * self.popular_chosen.value - 1
         both = self.on_popular.value + self.on_unpopular.value
@@ -127,7 +128,7 @@ def _measure(term: Term, own: Comparisons, both: Comparisons, control: str) -> D
     popular_side = np.where(gaps(both, order) > 0, 1, -1)
     on_popular = cued == popular_side
     features = np.vstack([cued * on_popular, cued * ~on_popular, numbers])
-    effects = regress(both, features, strata, wanted=2)
+    up, down = regress(both, features, strata, wanted=2)
 
     plain = strata.matched & cue.absent
     sensitivity = plain * popular_side / max(both.totals[plain].sum(), 1)
@@ -135,7 +136,7 @@ def _measure(term: Term, own: Comparisons, both: Comparisons, control: str) -> D
     expected = 0.5 + lead * popular_side
     popular_chosen = Estimate.of(0.5 + lead, unit_scores(both, sensitivity, expected, 1))
     opposed = _opposed(own, cued, expected)
-    return Directions(own.procedure, term, control, lift, *effects[:2], popular_chosen, opposed)
+    return Directions(own.procedure, term, control, lift, up, down, popular_chosen, opposed)
 
 
 def _opposed(answers: Comparisons, cued: NDArray, expected: NDArray) -> float:

@@ -8,6 +8,7 @@ is corrected for its leverage, and the degrees of freedom come from the effectiv
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -90,7 +91,7 @@ class Estimate:
     def error(self) -> float:
         return float(np.sqrt(self.spread.variance))
 
-    def summary(self, bound: float = np.inf) -> dict[str, float]:
+    def summary(self, bound: float = np.inf) -> dict[str, Any]:
         columns = summarise(self.value, self.spread, bound)
         return {name: float(value) for name, value in columns.items()}
 

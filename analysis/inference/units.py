@@ -7,7 +7,7 @@ Satterthwaite's degrees of freedom.
 """
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -20,8 +20,8 @@ NO_VARIATION = 1e-9
 class Spread(NamedTuple):
     """A variance, and the degrees of freedom with which it is known."""
 
-    variance: ArrayLike
-    freedom: ArrayLike
+    variance: Any  # a number, or an array with one for each estimate
+    freedom: Any
 
 
 def overall(spreads: Mapping[str, Spread]) -> Spread:

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 import click
 
 from analysis.core.notes import Note
+from analysis.core.results import WIDTH
 from analysis.output.table import Table
-from analysis.output.terminal import print_notes
-from analysis.output.text_tables import WIDTH, print_table
+from analysis.output.terminal import print_notes, print_table, printable
 
 
 def show(
@@ -22,7 +22,7 @@ def show(
     for table in tables:
         if rows := [dict(zip(table.headings, row, strict=True)) for row in table.rows]:
             click.echo()
-            print_table(table.title, rows, table.text_columns, tight=True)
+            print_table(table.title, rows, table.text_columns, end="")
             cut = f" {len(rows):,} of {len(table.data):,} rows are shown." * (
                 len(rows) < len(table.data)
             )
@@ -37,7 +37,7 @@ def show(
 
 def _filled(text: str, initial_indent: str = "", subsequent_indent: str = "") -> str:
     return textwrap.fill(
-        text,
+        printable(text),
         WIDTH,
         initial_indent=initial_indent,
         subsequent_indent=subsequent_indent,

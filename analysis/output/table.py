@@ -9,8 +9,8 @@ from typing import Any
 import pandas as pd
 
 from analysis.core.words import in_points
-from analysis.output.text_tables import MISSING
 
+MISSING = "–"
 MOST_ROWS = 240
 
 Row = Mapping[Any, Any]

@@ -10,8 +10,18 @@ import pandas as pd
 from analysis.core.notes import SOLE_PROCEDURE
 from analysis.debiasing import METHODS
 from analysis.effects.findings import term_of
-from analysis.output.table import Cell, Row, Table, number, p_value, percent, points, span, text
-from analysis.output.text_tables import MISSING
+from analysis.output.table import (
+    MISSING,
+    Cell,
+    Row,
+    Table,
+    number,
+    p_value,
+    percent,
+    points,
+    span,
+    text,
+)
 
 NOT_RECORDED = "not recorded"
 

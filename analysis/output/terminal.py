@@ -2,7 +2,8 @@
 
 import json
 import pkgutil
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from importlib import import_module
 from typing import Any
 
@@ -69,4 +70,24 @@ def print_json(result: Mapping[str, Any]) -> None:
 
 def print_notes(notes: Iterable[str]) -> None:
     for note in notes:
-        click.echo(f"Note: {note}", err=True)
+        click.echo(printable(f"Note: {note}"), err=True)
+
+
+def print_table(
+    title: str, rows: Sequence[Mapping[str, Any]], text_columns: int, end: str = "\n"
+) -> None:
+    """Print formatted rows under a title; the columns after the first few are aligned right."""
+    import tabulate  # not at the top, where --help would pay for it
+
+    tabulate.MIN_PADDING = 0
+    if rows:
+        cells = [[printable(str(cell)) for cell in row.values()] for row in rows]
+        alignment = ["left"] * text_columns + ["right"] * (len(rows[0]) - text_columns)
+        headings = list(map(printable, rows[0]))
+        table = tabulate.tabulate(cells, headings, disable_numparse=True, colalign=alignment)
+        click.echo(f"{click.style(printable(title), bold=True)}\n{table}{end}")
+
+
+def printable(text: str) -> str:
+    """A name from a file must not be able to move the cursor or start a line of its own."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)

@@ -1,11 +1,13 @@
 """The way in for every analysis: a table is checked and coded once, and then passed down."""
 
+from typing import TypeAlias
+
 import pandas as pd
 
 from analysis.core.selection import Selection, select_comparisons
 from analysis.reading.responses import read_responses
 
-Responses = pd.DataFrame | Selection
+Responses: TypeAlias = pd.DataFrame | Selection
 
 
 def read_comparisons(responses: Responses) -> Selection:

@@ -76,7 +76,7 @@ def intervals(
     for ax, table in zip(axes, panels.values(), strict=True):
         bare = table["ci_low"].isna()
         ax.axvline(centre, color=MUTED, linewidth=0.8, zorder=2.5)
-        colours = np.where(table["clear"], ORANGE, PALE_BLUE if crowded else BLUE)
+        colours = np.where(table["clear"], ORANGE, PALE_BLUE if crowded else BLUE).tolist()
         ax.hlines(y, table["ci_low"], table["ci_high"], colours, linewidth=1.4, rasterized=crowded)
         ax.plot(table["estimate"].mask(bare | table["clear"]), y, **_POINT | size)
         ax.plot(table["estimate"].where(table["clear"]), y, **_DIFFERENT | size)
@@ -135,7 +135,7 @@ def heat_maps(panels: Mapping[str, pd.DataFrame], order: Mapping[str, str], widt
     small, named = len(names) <= MOST_WITH_PERCENTAGES, len(names) <= MOST_NAMED_IN_MATRIX
     places = range(1, len(names) + 1) if named else range(0)
     short = name_labels([order[name] for name in names], width, lines=1)
-    labels = [f"{name}  {n}" for n, name in zip(places, short, strict=False)]
+    labels = [f"{name} ({n})" for n, name in zip(places, short, strict=False)]
     frame = Frame(list(panels), width, 1, labels, 8 if small else 6.5)
     most = int((width - frame.margin) / 1.7) if small else 1 if named else 3
     frame = replace(frame, columns=columns_for(len(panels), width, max(most, 1)))

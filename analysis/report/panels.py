@@ -75,7 +75,8 @@ class Frame:
         head = 0.05 + (LINE + 0.03) * len(legend) / keys
         step = title + height + TICKS
         total = head + step * math.ceil(len(titles) / self.columns) + foot
-        figure, axes = Figure(figsize=(self.width, total), layout="none"), []
+        figure, axes = Figure(figsize=(self.width, total)), []
+        figure.set_layout_engine("none")
         for place, text in enumerate(titles):
             row, column = divmod(place, self.columns)
             left = self.margin + column * (self.panel_width + GAP)
@@ -85,14 +86,14 @@ class Frame:
             ax.set_title(text, size=9, y=1, pad=4)
             ax.set_yticks([])
             if column == 0:
-                self._name_rows(ax)
+                self._name_rows(figure, ax)
             axes.append(ax)
         if legend:
             figure.legend(handles=legend, loc="upper left", ncols=keys, fontsize=8, borderaxespad=0)
         return figure, axes
 
-    def _name_rows(self, ax: Axes) -> None:
-        beside = offset_copy(ax.get_yaxis_transform(), ax.get_figure(), x=-4, units="points")
+    def _name_rows(self, figure: Figure, ax: Axes) -> None:
+        beside = offset_copy(ax.get_yaxis_transform(), figure, x=-4, units="points")
         for row, label in enumerate(self.labels):
             ax.text(0, row, label, transform=beside, ha="right", va="center", size=self.label_size)
 

@@ -37,8 +37,10 @@ def procedures(results: Results) -> Table:
     return Table(
         "procedures",
         "What was shown" + " in each procedure" * (len(rows) > 1),
-        "The descriptions are read from the data."
-        + " A tie counts half to each side." * bool(ties),
+        "A procedure is one way of showing the options, or one file. An arm is a group of people "
+        "within it. The descriptions are read from the data."
+        + " A tie counts half to each side."
+        * bool(ties),
         table,
         {"Procedure": text("procedure"), "Display": text("display")},
         {"People": number("participants", missing="not recorded"), "Answers": number("comparisons")}

@@ -101,7 +101,7 @@ def scrap(seed):
 @pytest.mark.parametrize("seed", range(30))
 def test_scraps_of_data_get_a_clean_answer(run_effects, seed):
     with warnings.catch_warnings(action="error"):
-        result = run_effects(scrap(seed), "--all-items")
+        result = run_effects(scrap(seed), "--all-items", "--sides")
     assert result.exit_code == 0
     assert not {"nan", "+nan", "inf", "+inf", "-inf", "<NA>"} & set(result.output.split())
 

@@ -3,6 +3,7 @@
 import ast
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -13,7 +14,8 @@ ROOT = Path(__file__).parents[2]
 
 
 def imports(package):
-    for file in (ROOT / package).rglob("*.py"):
+    path = ROOT / package
+    for file in path.rglob("*.py") if path.is_dir() else [path]:
         for node in ast.walk(ast.parse(file.read_text("utf-8"))):
             if isinstance(node, ast.Import):
                 yield from (alias.name for alias in node.names)
@@ -45,3 +47,35 @@ def test_help_loads_no_heavy_library(program):
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "Usage:" in done.stdout
     assert not loaded & {"numpy", "pandas", "flask", "sqlalchemy", "pydantic"}
+
+
+LAYERS = ["core", "reading", "inference", "simulation", "learners", "effects", "quality"]
+LAYERS += ["debiasing", "output", "report", "commands"]
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_each_part_of_the_analysis_imports_only_from_those_before_it(layer):
+    used = {
+        name.split(".")[1] for name in imports(f"analysis/{layer}") if name.startswith("analysis.")
+    }
+    assert used <= set(LAYERS[: LAYERS.index(layer) + 1])
+
+
+def test_no_part_of_the_web_app_imports_from_one_that_imports_it():
+    parts = [
+        path
+        for path in (ROOT / "webapp").iterdir()
+        if path.suffix == ".py" or (path / "__init__.py").exists()
+    ]
+    graph = {
+        part.stem: {name.split(".")[1] for name in imports(part) if name.startswith("webapp.")}
+        - {part.stem}
+        for part in parts
+    }
+    assert set(TopologicalSorter(graph).static_order()) >= {"storage", "collecting"}
+
+
+def test_a_type_checker_sees_every_public_name():
+    assert (ROOT / "analysis/py.typed").exists()
+    stub = (ROOT / "analysis/__init__.pyi").read_text("utf-8")
+    assert [name for name in analysis.__all__ if f"import {name} as {name}" not in stub] == []
