@@ -60,7 +60,7 @@ _OUTPUT = click.Path(dir_okay=False, path_type=Path)
 @click.option("--blind", is_flag=True, help="Use the sensitive columns to fit, never to decide.")
 @click.option("--nonlinear", is_flag=True, help="Give each numeric feature a fitted shape.")
 @click.option("--folds", type=click.IntRange(2, 100), default=5, show_default=True)
-@click.option("--plot", type=_OUTPUT, help="Draw accuracy against the gap, as PNG, SVG or PDF.")
+@click.option("--plot", type=_OUTPUT, help="Draw what closing the gap costs, as PNG, SVG or PDF.")
 @click.option("--predictions", type=_OUTPUT, help="Write every held-out prediction as CSV.")
 @click.option("--jobs", type=click.IntRange(1), help="Fits at once; one a core by default.")
 @click.option("--seed", type=click.IntRange(0), default=0, help="Decides the folds.")
@@ -162,7 +162,7 @@ def _problems(
         raise InputError("Give --target for a plain table or --item for comparisons, not both.")
     if target is not None and sensitive:
         participant = layout["columns"].pop("participant", None)
-        if any(value not in (None, {}, True) for value in layout.values()):
+        if any(value not in (None, {}) for value in layout.values()):
             raise InputError(
                 "With --target the file is read as a plain table, so of the options for "
                 "comparisons only --column participant=NAME applies. Leave out the others."

@@ -16,7 +16,7 @@ from analysis.reading.grid import keyword
 from analysis.reading.layouts import PEOPLE
 
 _PEOPLE = "|".join(PEOPLE) + (
-    "|user|subject|subj|person|patient|student|applicant|candidate|customer|client|employee"
+    "|user|subj|person|patient|student|applicant|candidate|customer|client|employee"
     "|individual|member|prolific|mturk"
 )
 _PERSONS_ID = re.compile(rf"(.*({_PEOPLE})(p?id|uuid|code|key|no|nr|num|number)|participant|p?id)")

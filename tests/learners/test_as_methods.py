@@ -149,8 +149,9 @@ def test_unanswered_and_unlinked_items_get_no_number(method):
 
 def test_too_many_items_are_refused():
     chain = [f"item {number}" for number in range(MAX_ITEMS + 1)]
+    chosen = np.where(np.arange(MAX_ITEMS) % 2, chain[1:], chain[:-1])
     with pytest.raises(analysis.NotEstimableError, match="up to 500 items"):
-        estimate("pr", of_table(left=chain[1:], right=chain[:-1], chosen=chain[1:]))
+        estimate("pr", of_table(left=chain[1:], right=chain[:-1], chosen=chosen))
 
 
 def test_a_covariate_that_the_learners_do_not_remove_is_named(responses):

@@ -1,4 +1,5 @@
 import json
+from functools import cache
 
 import numpy as np
 import pytest
@@ -6,15 +7,29 @@ from click.testing import CliRunner
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 from analysis.commands import main
-from analysis.learners import PrejudiceRemover, fairness_metrics
+from analysis.learners import PrejudiceRemover, fairness_metrics, table1
 
 KEYS = ["accuracy", "nmi", "npi", "uei", "cv_score", "pi_over_mi"]
 
 
 @pytest.fixture(scope="module")
-def rows():
-    result = CliRunner().invoke(main, ["reproduce", "--json"])
-    return {(row["method"], row["eta"]): row for row in json.loads(result.stdout)["rows"]}
+def reproduce():
+    """The command, with the table computed only once."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(table1, "reproduce_table1", cache(table1.reproduce_table1))
+        yield lambda *options: CliRunner().invoke(main, ["reproduce", *options]).stdout
+
+
+@pytest.fixture(scope="module")
+def rows(reproduce):
+    return {(row["method"], row["eta"]): row for row in json.loads(reproduce("--json"))["rows"]}
+
+
+def test_the_printed_table_has_our_figures_above_the_papers(reproduce):
+    lines = reproduce().splitlines()
+    ours, published = (line.split()[-6:] for line in lines if line.startswith("NB "))
+    assert ours == published == ["0.822", "0.246", "1.12e-01", "0.0679", "0.332", "4.90e-01"]
+    assert max(map(len, lines)) <= 100
 
 
 def test_table_1_and_the_steady_trade_off_of_the_default_remover(rows):
