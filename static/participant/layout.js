@@ -5,7 +5,9 @@ import { card, combine } from "./options.js";
 import { config, element } from "./screens.js";
 
 const WORD = /[\p{sc=Latin}\p{sc=Greek}\p{sc=Cyrillic}]+/gu;
-const LEAST_PICTURE_PX = 48;
+// Pictures shrink to fit the window, but no further than this share of its height. Below a prompt
+// or above a row of buttons, scrolling is better than small pictures.
+const LEAST_HEIGHT = { alone: 0.2, in_company: 0.45 };
 // In a narrower window, two columns of running text would be a few words wide, and a player too
 // small to use. They are stacked, and the answer says so.
 const narrow = matchMedia("(max-width: 40rem)");
@@ -81,6 +83,8 @@ export function arrange() {
   const badgeProbe = probe(narrowestBadged);
   const height = (option) => option.querySelector(".badges")?.offsetHeight ?? 0;
   const scrolled = scrollY;
+  const room = document.documentElement.clientHeight;
+  const least = room * LEAST_HEIGHT[letter || element("context").firstChild ? "in_company" : "alone"];
 
   let frame = pair.clientWidth;
   pair.append(...probes, badgeProbe);
@@ -91,12 +95,12 @@ export function arrange() {
     if (!framed) break;
     for (const option of [...shown, badgeProbe]) option.hidden = true;
     const bottom = element("question").getBoundingClientRect().bottom + scrollY;
-    const excess = bottom - document.documentElement.clientHeight;
+    const excess = bottom - room;
     if (excess <= 0) break;
     const drawn = probes[0].querySelector(".frame").getBoundingClientRect();
     const heights = drawn.height * (stacked ? 1 + config.smaller_scale / fullest.scale : 1);
     const fitting = (drawn.width / fullest.scale) * (1 - (excess + 1) / heights);
-    frame = Math.max(fitting, (LEAST_PICTURE_PX * drawn.width) / drawn.height);
+    frame = Math.max(fitting, (least * drawn.width) / drawn.height);
   }
   set("--frame", `${frame}px`);
   for (const option of [...probes, badgeProbe]) option.remove();

@@ -48,7 +48,8 @@ export class Outbox extends EventTarget {
     this.#tabs?.postMessage("opened");
 
     addEventListener("beforeunload", (event) => {
-      if (this.#waiting().length && connection.lost) event.preventDefault();
+      const atRisk = connection.lost || this.#notInStorage.size > 0;
+      if (this.#waiting().length && atRisk) event.preventDefault();
     });
   }
 

@@ -70,7 +70,8 @@ def test_drawing_loses_its_title_its_editors_notes_and_those_of_a_photo_in_it(tm
     file.write_text(
         f'<svg xmlns="http://www.w3.org/2000/svg" xmlns:e="http://editor.example" e:doc="{name}" '
         f'viewBox="0 0 30 10" width="100%"><!-- {name} --><title>{name}</title><e:view a="{name}"/>'
-        f'<text>Kept</text><image href="data:image/jpeg;base64,{inside}"/></svg>'
+        f"<text><desc>{name}</desc>Kept</text>"
+        f'<image href="data:image/jpeg;base64,{inside}"/></svg>'
     )
     served = picture_without_metadata(file.read_bytes())
     assert SECRET not in served + base64.b64decode(re.search(rb'base64,(.*?)"', served)[1])

@@ -35,9 +35,9 @@ def why_unplayable(file: Path) -> str | None:
     try:
         with av.open(file, options=_ONLY_CLIPS) as source:
             streams = [stream for stream in source.streams if stream.type in kinds]
-            if not streams or not source.duration:
+            if not streams or not any(packet.size for packet in source.demux(tuple(streams))):
                 return "holds nothing to play. Save it again."
-            codecs = {stream.cctx.codec.canonical_name for stream in streams}
+            codecs = {one.cctx.codec.canonical_name if one.cctx else "?" for one in streams}
             if unknown := codecs - _PLAYED_BY_BROWSERS:
                 return (
                     f"is coded as {min(unknown)}, which not all browsers play. Save sound as MP3 "
@@ -47,7 +47,7 @@ def why_unplayable(file: Path) -> str | None:
                 for stream in streams:
                     copy.add_stream_from_template(stream, opaque=True)
                 copy.start_encoding()
-    except (av.FFmpegError, ValueError, AttributeError):
+    except (av.FFmpegError, ValueError):
         return f"is damaged, or is not a {suffix} clip. Save it again."
     return None
 
@@ -63,8 +63,8 @@ def clip_without_tags(content: bytes, suffix: str) -> bytes:
     ):
         streams = [stream for stream in source.streams if stream.type in _kinds(suffix)]
         copies = {one.index: copy.add_stream_from_template(one, opaque=True) for one in streams}
-        for packet in source.demux(streams):
-            if packet.size:  # an empty packet only marks the end
+        for packet in source.demux(tuple(streams)):
+            if packet.size and packet.stream:  # an empty packet only marks the end
                 packet.stream = copies[packet.stream.index]
                 copy.mux(packet)
     return result.getvalue()

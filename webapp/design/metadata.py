@@ -24,7 +24,7 @@ _JPEG_NOTES_DRAWN = (b"JFIF\0", b"ICC_PROFILE\0", b"Adobe")
 _SVG = "{http://www.w3.org/2000/svg}"
 _NAMESPACES_DRAWN = "{http://www.w3.org/"
 _SVG_NOTES = {f"{_SVG}{name}" for name in ("desc", "metadata", "title")}
-_EMBEDDED = re.compile(r"(data:image/[\w.+-]+;base64,)(.*)", re.DOTALL)
+_EMBEDDED = re.compile(r"(data:image/(?:avif|gif|jpe?g|png|svg\+xml|webp);base64,)(.*)", re.DOTALL)
 ElementTree.register_namespace("", _SVG.strip("{}"))
 
 
@@ -117,7 +117,12 @@ def _svg_drawing(content: bytes) -> bytes:
 
     root = ElementTree.fromstring(content)
     for element in list(root.iter()):
-        element[:] = [one for one in element if is_drawn(one.tag) and one.tag not in _SVG_NOTES]
+        for place, child in reversed(list(enumerate(element))):
+            if child.tag in _SVG_NOTES or not is_drawn(child.tag):
+                # The text that follows an element is stored with it, and has to stay.
+                holder, part = (element[place - 1], "tail") if place else (element, "text")
+                setattr(holder, part, (getattr(holder, part) or "") + (child.tail or ""))
+                del element[place]
         for name, value in list(element.items()):
             if not is_drawn(name):
                 del element.attrib[name]

@@ -77,7 +77,7 @@ def for_the_web(file: Path) -> tuple[bytes, str] | None:
 
     Returns None if the file cannot be read as a picture.
     """
-    from PIL import Image, ImageOps
+    from PIL import ExifTags, Image, ImageOps
     from pillow_heif import register_heif_opener
 
     from webapp.design.metadata import picture_without_metadata
@@ -85,6 +85,7 @@ def for_the_web(file: Path) -> tuple[bytes, str] | None:
     if file.suffix.lower() == ".svg":
         return (picture_without_metadata(file.read_bytes()), ".svg") if is_picture(file) else None
     register_heif_opener()
+    orientation = ExifTags.Base.Orientation
     try:
         with Image.open(file, formats=(*_SHOWN_BY_BROWSERS, "BMP", "HEIF", "TIFF")) as source:
             source.draft(None, (LONGEST_SIDE, LONGEST_SIDE))  # a JPEG can be decoded small
@@ -100,7 +101,8 @@ def for_the_web(file: Path) -> tuple[bytes, str] | None:
                 if picture.mode.startswith("I;16"):  # converting alone would clip it to white
                     picture = picture.convert("I").point(lambda value: value / 257)
                 picture = picture.convert("RGBA" if picture.has_transparency_data else "RGB")
-                picture.info["exif"] = source.getexif().tobytes()
+                picture.info = {}
+                picture.getexif()[orientation] = source.getexif().get(orientation, 1)
                 source.close()
                 picture.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
             picture = ImageOps.exif_transpose(picture)

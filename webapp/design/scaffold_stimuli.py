@@ -87,11 +87,9 @@ def _from_table(source: Path, columns: dict[str, str], draft: Draft) -> pd.DataF
         if found[role] is None:
             raise analysis.InputError(f"{source} has no column {name!r}. {known}")
     for role in COLUMNS:
-        free = (headings.get(name) for name in [role, *_OTHER_HEADINGS.get(role, [])])
-        if role not in found and (
-            name := next((n for n in free if n and n not in found.values()), 0)
-        ):
-            found[role] = name
+        for key in [role, *_OTHER_HEADINGS.get(role, [])]:
+            if key in headings and headings[key] not in found.values():
+                found.setdefault(role, headings[key])
     if "context" not in found and (prompt := found.get("prompt") or found.get("prompt_file")):
         found["context"] = prompt
         found.pop("prompt", None)

@@ -3,7 +3,6 @@
 import json
 import math
 import secrets
-from pathlib import PurePosixPath
 
 from flask import Blueprint, Response, abort, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
@@ -91,25 +90,24 @@ def record_payment(name: str) -> ResponseReturnValue:
     return redirect(url_for(".payments", name=name), 303)
 
 
-@blueprint.get("/payments/<path:filename>")
+@blueprint.get("/payments/<filename>")
 def payment_list(name: str, filename: str) -> Response:
     study, database = study_named(name), current_site().database
     if filename == "ledger.csv":
         content = ledger_csv(study, read_ledger(database, study))
-    elif (content := last_lists(database, study).files.get(filename)) is None:
-        abort(404)
-    saved_as = "-".join([name, *PurePosixPath(filename).parts])
-    return download(Response(content, mimetype="text/plain"), saved_as)
+    else:
+        content = last_lists(database, study).files.get(filename) or abort(404)
+    return download(Response(content, mimetype="text/plain"), f"{name}-{filename}")
 
 
 def _payments_page(study: Study, **form: str) -> str:
-    database = current_site().database
-    payable = [entry for entry in read_ledger(database, study) if entry.payment == "approve"]
+    lists = last_lists(current_site().database, study)
+    payable = [entry for entry in lists.ledger if entry.payment == "approve"]
     paid = sum(entry.paid_at is not None for entry in payable)
     return render_template(
         "researcher/payments.html",
         study=study,
-        lists=last_lists(database, study),
+        lists=lists,
         paid=paid,
         owed=len(payable) - paid,
         **form,

@@ -74,12 +74,13 @@ def test_answer_counts_only_once_both_clips_were_played(
 ):
     for name, pitch in zip(NAMES, (300, 500), strict=True):
         write_clip(scene / f"{name}{suffix}", pitch)
-    tab = visit(host(study_of()).url).begin()
+    tab = visit(host(study_of()).url, phone=True).begin()
     clips, choose = (
         tab.page.locator("#pair :is(audio, video)"),
         tab.page.locator("[data-side=left]"),
     )
     expect(clips).to_have_count(2)
+    assert clips.first.bounding_box()["width"] > 280
     play = "(clip) => new Promise((resolve) => { clip.onended = resolve; clip.play() })"
     clips.first.evaluate(play)
     clips.last.evaluate("(clip) => { clip.currentTime = clip.duration }")  # skipping is no playing
