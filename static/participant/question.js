@@ -94,7 +94,7 @@ function place({ instructed, options, looks, stimuli, lettered }, { cards }) {
 function wasPlayed({ played, duration }) {
   let seconds = 0;
   for (let part = 0; part < played.length; part++) seconds += played.end(part) - played.start(part);
-  return seconds >= PLAYED_SHARE * duration;
+  return seconds > 0 && seconds >= PLAYED_SHARE * duration;
 }
 
 /** Resolves to the answer to a prepared question, or to null if `listening` is aborted first. */
@@ -191,7 +191,9 @@ export async function ask(question, plan, listening) {
     if (confirm) listen(confirm, "click", (event) => submit(deviceOf(event)));
     for (const clip of players) {
       listen(clip, "play", () => players.forEach((other) => other !== clip && other.pause()));
-      listen(clip, "error", () => reject(new Refusal("unplayable")));
+      const giveUp = () => reject(new Refusal("unplayable"));
+      if (clip.error) giveUp();
+      listen(clip, "error", giveUp);
       for (const type of ["timeupdate", "ended"]) listen(clip, type, update);
     }
     update();

@@ -69,8 +69,10 @@ async function player(medium, blob) {
   clip.setAttribute("controlslist", "nodownload noplaybackrate");
   clip.src = URL.createObjectURL(blob);
   await new Promise((resolve, reject) => {
-    clip.onloadeddata = resolve;
-    clip.onerror = () => reject(new Refusal("unplayable"));
+    const giveUp = () => reject(new Refusal("unplayable"));
+    // Where it lacks a codec, WebKit reports a clip of no length instead of an error.
+    clip.onloadeddata = () => (clip.duration === 0 ? giveUp() : resolve());
+    clip.onerror = giveUp;
     setTimeout(resolve, 2000); // some phones load nothing until play is pressed
   });
   return clip;

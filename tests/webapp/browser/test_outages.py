@@ -1,6 +1,7 @@
 """No answer that was given is lost, and no question that was answered is asked again."""
 
 import random
+import time
 from contextlib import suppress
 
 import pytest
@@ -10,6 +11,8 @@ from sqlalchemy import delete, update
 from webapp.storage.schema import answers, participants
 
 PLAIN = {"attention_checks": [], "arms": [{"procedure": "random", "name": "plain"}]}
+# Quicker than a profile that blocks storage, which the tests of single cases use.
+NO_STORAGE = "Object.defineProperty(window, 'localStorage', { get() { throw new Error() } })"
 LEAVING = {
     "reload": lambda page: page.reload(),
     "back": lambda page: page.go_back(),
@@ -27,12 +30,13 @@ def leave(tab, how):
 
 
 def come_back(tab):
-    """The error page may still be on its way, and then cuts the first attempt short."""
-    for _ in range(5):
+    """The error page may still be on its way, and then cuts an attempt short."""
+    for _ in range(100):
         with suppress(Error):
             tab.page.go_forward() if tab.page.url == "about:blank" else tab.page.reload()
             if tab.page.url.startswith("http"):
                 return
+        time.sleep(0.1)
 
 
 @pytest.mark.parametrize("how", LEAVING)
@@ -74,12 +78,12 @@ def test_with_storage_blocked_answers_outlive_a_reload_during_an_outage(
 
 @pytest.mark.parametrize(("seed", "blocked"), [(1, False), (2, False), (3, True), (4, True)])
 def test_random_mishaps_lose_no_answer_and_repeat_no_question(
-    seed, blocked, host, write_study, visit, exported, request
+    seed, blocked, host, write_study, visit, exported
 ):
     chance, given, total = random.Random(seed), [], 14
     server = host(write_study(**PLAIN, questions=total))
-    context = request.getfixturevalue("without_cookies") if blocked else None
-    live, away = [visit(server.url, context).begin()], []
+    prepare = (lambda page: page.context.add_init_script(NO_STORAGE)) if blocked else None
+    live, away = [visit(server.url, prepare=prepare).begin()], []
     context = live[0].page.context
     given.append(live[0].answer(1)["side"])
 

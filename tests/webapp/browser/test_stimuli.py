@@ -97,6 +97,16 @@ def test_answer_counts_only_once_both_clips_were_played(
     assert [row["chosen"] == row["right"] for row in exported()] == [True]
 
 
+def test_clip_that_this_browser_cannot_play_is_said_to_be_so(
+    study_of, scene, host, visit, write_clip
+):
+    for name, pitch in zip(NAMES, (300, 500), strict=True):
+        write_clip(scene / f"{name}.wav", pitch)
+    tab = visit(host(study_of()).url)
+    tab.page.route("**/stimuli/*", lambda route: route.fulfill(content_type="audio/wav", body="?"))
+    tab.begin().shows("This browser cannot play a clip")
+
+
 def test_long_labels_get_a_phones_whole_width_and_the_check_says_where_to_press(
     write_study, host, visit, exported
 ):
