@@ -4,7 +4,8 @@ import csv
 import io
 import re
 from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
+from contextlib import suppress
+from itertools import islice, product
 
 import numpy as np
 import pandas as pd
@@ -18,12 +19,14 @@ from analysis.reading.grid import (
     Header,
     Table,
     check_rows,
-    check_width,
     filled,
+    frame_of_rows,
 )
-from analysis.reading.sources import MAX_LINE_BYTES, Source
+from analysis.reading.sources import BLOCK_BYTES, MAX_LINE_BYTES, Source
 
+SAMPLE_CHARACTERS = 1 << 16
 _QUOTED = re.compile(r'(?<![^\s,;|])"[^"]*+(?:""[^"]*+)*+"?')
+_BLANKS = str.maketrans("\t;,| \r\n", "_______")
 _PADDING = r"(?<![^ \r\n]) +| +(?![^\r\n])"
 _HINT = re.compile(r"\Asep=.(?=[\r\n])", re.IGNORECASE)
 
@@ -32,8 +35,9 @@ def read_delimited(source: Source, header: Header) -> Table:
     """Read a UTF-8 source."""
     csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_LINE_BYTES))
     start = next(source.blocks(), ((), ""))[1]
-    outline = _QUOTED.sub('"x"', start[: 1 << 17])
-    delimiter = _delimiter(outline, " " if header.present else ",")
+    # Without the marks and line breaks inside quotes, those that are left shape the table.
+    outline = _QUOTED.sub(lambda cell: cell[0].translate(_BLANKS), start[:SAMPLE_CHARACTERS])
+    delimiter = _delimiter(outline, header)
     if delimiter == " " or f'{delimiter} "' in outline or _HINT.match(start):
         # Arrow would take spaces that pad a cell for text or for cells, and sep= for a row.
         padding = _PADDING if delimiter == " " else f'(?<=[{delimiter}]) +(?=")'
@@ -53,12 +57,15 @@ def read_delimited(source: Source, header: Header) -> Table:
     above, names = header.find(source.name, rows)
     positions = header.positions(source.name, names)
     skipped = head[above - 1][1] if above else 0
-    try:
-        cells, ragged = _parse(source, delimiter, skipped, len(names), positions)
-    except pa.ArrowInvalid as error:
+    # A block must hold a whole row, and Arrow keeps dozens of blocks in memory.
+    for block_bytes in (BLOCK_BYTES, MAX_LINE_BYTES):
+        with suppress(pa.ArrowInvalid):
+            cells, ragged = _parse(source, delimiter, skipped, len(names), positions, block_bytes)
+            break
+    else:
         _check_quotes(source, delimiter)
         if len(head) > above:
-            raise source.too_long() from error
+            raise source.too_long()
         cells, ragged = pd.DataFrame(columns=positions, dtype="str"), {}
     if above + len(cells) + len(ragged) != lines or last_line.count('"') % 2:
         _check_quotes(source, delimiter)
@@ -73,11 +80,14 @@ def read_delimited(source: Source, header: Header) -> Table:
     return table
 
 
-def _delimiter(text: str, otherwise: str) -> str:
-    sample = "\n".join(text.splitlines()[:ROWS_SEARCHED_FOR_HEADER])
-    seen = [mark for mark in "\t;,|" if mark in sample] or [otherwise]
-    if len(seen) == 1:
-        return seen[0]
+def _delimiter(text: str, header: Header) -> str:
+    """The one mark that occurs, or that gives a known header; failing that, CleverCSV's choice."""
+    lines = text.splitlines()[:ROWS_SEARCHED_FOR_HEADER] or [""]
+    sample = _QUOTED.sub('"x"', "\n".join(lines))
+    seen = [mark for mark in "\t;,|" if mark in sample] or [" " if header.present else ","]
+    for line, mark in product(lines, seen):
+        if len(seen) == 1 or header.recognised([line.replace('"', "").split(mark)]) is not None:
+            return mark
     from clevercsv import Sniffer  # Loading it takes 0.2 s, which most files can be spared.
 
     return getattr(Sniffer().sniff(sample, seen), "delimiter", "") or max(seen, key=sample.count)
@@ -90,7 +100,7 @@ def _labels_its_rows(rows: list[list[str]]) -> bool:
 
 
 def _parse(
-    source: Source, delimiter: str, skipped: int, width: int, positions: list[int]
+    source: Source, delimiter: str, skipped: int, width: int, positions: list[int], block_bytes: int
 ) -> tuple[pd.DataFrame, dict[int, list[str]]]:
     """The rows of the header's width, and each other row under its number."""
     ragged = {}
@@ -108,7 +118,7 @@ def _parse(
         pa.input_stream(stored, "gzip" if source.compressed else None),
         pyarrow.csv.ReadOptions(
             use_threads=False,
-            block_size=MAX_LINE_BYTES,
+            block_size=block_bytes,
             skip_rows=skipped,
             column_names=list(map(str, range(width))),
         ),
@@ -141,23 +151,24 @@ def _parse(
 
 def _append(columns: list[list[pa.Array]], block: pa.RecordBatch, repetitive: list[bool]) -> None:
     for column, cells, coded in zip(columns, block, repetitive, strict=True):
-        column.append(cells.dictionary_encode() if coded else cells)
+        if coded and len((cells := cells.dictionary_encode()).dictionary) < 128:
+            cells = cells.cast(pa.dictionary(pa.int8(), pa.large_string()))  # to save memory
+        column.append(cells)
 
 
 def _join(pieces: list[pa.Array]) -> pd.Series:
+    if pieces and pa.types.is_dictionary(pieces[0].type):
+        pieces = [piece.cast(pa.dictionary(pa.int32(), pa.large_string())) for piece in pieces]
     return pa.chunked_array(pieces, None if pieces else pa.string()).to_pandas()
 
 
 def _add_ragged_rows(table: Table, rows: dict[int, list[str]], header: Header) -> None:
     """Put rows with more or fewer cells than the header back in their places."""
     names, first = table.headings, table.cells.index.start
-    extra = pd.DataFrame(rows.values(), list(rows), dtype="str")
-    if header.present:
-        for number, row in rows.items():
-            check_width(table.name, number, row, len(names))
-        extra = extra.reindex(columns=table.cells.columns).astype("str")
-    else:
-        names += [str(position + 1) for position in extra.columns[len(names) :]]
+    if not header.present:
+        names += [str(n + 1) for n in range(len(names), max(map(len, rows.values())))]
+    positions = table.cells.columns if header.present else range(len(names))
+    extra = frame_of_rows(table.name, rows, len(names), positions)
     table.cells.index = pd.RangeIndex(first, first + len(table.cells) + len(rows)).drop(extra.index)
     table.cells = pd.concat([table.cells.astype("str"), extra]).sort_index()
     width = max((n + 1 for n, name in enumerate(names) if name and header.present), default=0)

@@ -15,8 +15,8 @@ from analysis.reading.grid import (
     Header,
     Table,
     check_rows,
-    check_width,
     filled,
+    frame_of_rows,
 )
 from analysis.reading.sources import Source
 
@@ -120,12 +120,9 @@ def _read_workbook(source: Source, header: Header, sheet: str | None) -> Table:
     known = [name for name in used if header.recognised(heads[name]) is not None]
     chosen = known[0] if known else max(used, key=lambda name: len(sheets[name]))
     above, names = header.find(source.name, heads[chosen])
-    check_width(
-        source.name, above + 1, heads[chosen][min(above, len(heads[chosen]) - 1)], len(names)
-    )
-    positions, rows = header.positions(source.name, names), sheets[chosen][above:]
-    columns = {n: [spell(row[n]) if n < len(row) else "" for row in rows] for n in positions}
-    cells = pd.DataFrame(columns, range(above + 1, above + 1 + len(rows)), dtype="str")
+    positions = header.positions(source.name, names)
+    rows = {n: list(map(spell, row)) for n, row in enumerate(sheets[chosen][above:], above + 1)}
+    cells = frame_of_rows(source.name, rows, len(names), positions)
     cells.columns = pd.Index([names[position] for position in positions])
     table = Table(source.name, cells, names, escaped=True)
     if others := [name for name in used if name != chosen]:

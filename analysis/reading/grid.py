@@ -3,7 +3,7 @@
 import re
 import statistics
 import unicodedata
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import PurePath
@@ -95,12 +95,18 @@ class Header:
         return [position for position, name in enumerate(names) if name in wanted]
 
 
-def check_width(file: str, number: int, row: Sequence[str], width: int) -> None:
-    if filled(row[width:]):
-        raise InputError(
-            f"{file}, row {number}: {len(row)} cells under a header of {width}; the extra ones "
-            f"are {listed(row[width:])}. Put quotes around a cell that holds the separator."
-        )
+def frame_of_rows(
+    file: str, rows: Mapping[int, Sequence[str]], width: int, positions: Iterable[int]
+) -> pd.DataFrame:
+    """Some columns of numbered rows, which may be shorter than the header but hold no more."""
+    for number, row in rows.items():
+        if "".join(row[width:]).strip():
+            raise InputError(
+                f"{file}, row {number}: {len(row)} cells under a header of {width}; the extra ones "
+                f"are {listed(row[width:])}. Put quotes around a cell that holds the separator."
+            )
+    columns = {n: [row[n] if n < len(row) else "" for row in rows.values()] for n in positions}
+    return pd.DataFrame(columns, list(rows), dtype="str")
 
 
 def check_rows(file: str, rows: float) -> None:

@@ -90,6 +90,7 @@ def type_numbers(frame: pd.DataFrame, decimal: str | None = None) -> pd.DataFram
 
 def load_table(source: Source, header: Header, encoding: str | None, sheet: str | None) -> Table:
     table = read_any_format(source, header, encoding, sheet)
+    pa.default_memory_pool().release_unused()
     drop_empty_rows(table)
     if len(table.cells.columns) > 1 and header.present:
         repeats = _rows_matching(table.cells, lambda name, text: keyword(text) == keyword(name))

@@ -34,6 +34,17 @@ def test_cells_come_back_as_they_were_written(save, monkeypatch):
     check()
 
 
+def test_a_known_header_settles_the_separator_whatever_the_cells_hold(read):
+    assert (
+        len(read("Results\nAs of Jan 4, 2025\n\nleft,right,winner\n" + "a;1,b;2,tie\n" * 30)) == 30
+    )
+
+
+def test_a_row_longer_than_a_block_is_read(read):
+    text = "x" * 3 * sources.BLOCK_BYTES
+    assert read(f"left,right,chosen,text\nx,y,x,a\nx,y,y,{text}\n").text.tolist() == ["a", text]
+
+
 def test_careless_quotes_are_refused_or_lose_no_row(save):
     @given(st.lists(st.sampled_from(["ok", '"ok"', '"so', '5" disk', '"a" b']), min_size=1))
     @seeded
