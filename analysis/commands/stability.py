@@ -92,7 +92,7 @@ def stability(
         return
     distances, notes, findings = result.distances, result.notes, result.findings
     if distances.empty:
-        findings = [*result.effects.headlines, *findings]
+        findings = [*result.effects.headlines, *result.debiased[result.method].findings]
     if not details:
         if len(methods) == len(METHODS):
             distances = distances[distances["method"].isin([*BESIDE, result.method])]

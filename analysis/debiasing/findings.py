@@ -10,6 +10,7 @@ from analysis.core.words import counted, in_points, joined
 
 Row = Mapping[Hashable, Any]
 
+SLIGHT_CHANGE = 0.005
 DIFFER, NOT_DETECTED, UNTESTED = "differ", "not detected", "untested"
 
 
@@ -46,7 +47,9 @@ def describe_ranking(
 def describe_change(ranking: pd.DataFrame) -> Iterator[str]:
     """What removing the cues did, where it did most."""
     change = (ranking["score"] - ranking["unadjusted_score"]).dropna()
-    if len(change) and change.abs().max() > 0:
+    if 0 < change.abs().max() < SLIGHT_CHANGE:
+        yield f"Removing the cues changes no score by as much as {100 * SLIGHT_CHANGE:g} points."
+    elif change.abs().max() > 0:
         row = ranking.loc[change.abs().idxmax()]
         own = ranking[ranking["procedure"] == row["procedure"]]
         moved = (own["rank"] != own["unadjusted_rank"]).sum()

@@ -131,9 +131,7 @@ class Stability(Result):
     def _about_the_design(self) -> Iterator[Note]:
         reference = self.selection.procedures[self.reference]
         if len(self.selection.procedures) == 1:
-            text = (
-                f"Stability compares procedures, and only one has usable answers: {self.reference}."
-            )
+            text = "Stability compares procedures, and only one has usable answers."
             yield Note("one_procedure", text, "caveat")
         for name, data in self.selection.procedures.items():
             both = data is not reference and data.clustered and reference.clustered

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from analysis.core.codes import an_example, dense_codes
 from analysis.core.comparisons import Comparisons, Grouping
-from analysis.inference.units import Spread, overall, summarise
+from analysis.inference.units import NO_VARIATION, Spread, overall, summarise
 
 # Three participants pass even if their answers differ a little in number; two never do.
 FEWEST_PARTICIPANTS = 2.5
@@ -147,7 +147,9 @@ def unit_scores(
         return Scores.of(units, units.total(values) * allowance, units.total(weights))
 
     scores = {unit: by(grouping) for unit, grouping in answers.groupings.items()}
-    if "contexts" in scores and scores["contexts"].number < FEWEST_CONTEXTS:
+    # A judge who agrees with themselves in both orders of every prompt leaves no variation there.
+    contexts = scores.get("contexts")
+    if contexts and (contexts.number < FEWEST_CONTEXTS or contexts.variance < NO_VARIATION**2):
         return {"participants" if answers.clustered else "answers": by(answers.persons)}
     return scores
 

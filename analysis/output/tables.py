@@ -263,10 +263,10 @@ def judges(table: pd.DataFrame) -> Table:
     return Table(
         "judges",
         "Participants, with shares in per cent",
-        "Agrees: with most of the others on the same question. Consistent: the same verdict when "
-        "a pair returned with its sides exchanged."
-        + " Swing: the judge's own effect, in points."
-        * bool(table["effect"].notna().any()),
+        "Agrees: with most of the others on the same question."
+        + " Consistent: the same verdict when a pair returned with its sides exchanged."
+        * bool(table["consistency"].notna().any())
+        + " Swing: the judge's own effect, in points." * bool(table["effect"].notna().any()),
         table,
         {
             "Participant": text("participant"),

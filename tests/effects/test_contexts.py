@@ -42,6 +42,11 @@ def test_a_prompt_judged_in_both_orders_counts_once(cases):
     assert new["rank_high"] == 2
 
 
+def test_a_judge_who_never_changes_with_the_order_has_no_effect_with_an_interval(cases):
+    effect = analysis.estimate_effects(analysis.read_responses(cases / "prompts_judged_twice.csv"))
+    assert effect.loc[0, "ci_low"] < effect.loc[0, "estimate"] == 0 < effect.loc[0, "ci_high"]
+
+
 def test_one_judge_gets_intervals_that_describe_that_judge(cases):
     columns = {"left": "first", "right": "second", "chosen": "pick"}
     result = analysis.debias(analysis.read_responses(cases / "one_judge.csv", columns=columns))
