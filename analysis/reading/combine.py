@@ -12,11 +12,11 @@ from analysis.core.columns import LOOKS, paired_columns, paired_names
 from analysis.core.errors import InputError
 from analysis.core.notes import Note
 from analysis.reading.cells import as_text, from_codes, rename, share_categories, spell
+from analysis.reading.details import DEFAULTS
 from analysis.reading.grid import Table, check_rows, count
 from analysis.reading.items import check_item_count
 from analysis.reading.layouts import OWN_NAMES
 from analysis.reading.sides import EITHER, EMPTY, LEFT, RIGHT, TIE
-from analysis.reading.translate import DEFAULTS
 
 _WHEN_ABSENT = DEFAULTS | {
     "kind": "comparison",

@@ -25,8 +25,9 @@ def read_json(source: Source, header: Header, *, is_array: bool) -> Table:
         wanted = block.filter(
             [names[position] for position in header.positions(source.name, names)]
         )
-        mixed = wanted.columns[wanted.dtypes == "object"]
-        pieces.append(wanted.assign(**{name: wanted[name].map(spell) for name in mixed}))
+        for name in wanted.columns[wanted.dtypes == "object"]:
+            wanted[name] = wanted[name].map(spell)
+        pieces.append(wanted)
         check_rows(source.name, block.index[-1] if len(block) else 0)
     return Table(source.name, pd.concat(pieces), list(headings))
 

@@ -10,7 +10,9 @@ from analysis.reading.grid import Table, keyword
 
 # The ways in which a file can say who won, each with the roles that it needs and may have.
 COUNTS, SCORES = ("left_wins", "right_wins", "ties"), ("left_score", "right_score")
-_OUTCOMES = (("chosen", "chosen_swapped"), COUNTS, SCORES)
+_CHOICE = ("chosen", "chosen_swapped")
+_OUTCOMES = (_CHOICE, COUNTS, SCORES)
+_WHO_WON = ("left", "right", *_CHOICE, *COUNTS, *SCORES)
 OWN_NAMES = tuple(column.name for column in ALL_COLUMNS)
 ROLES = (*OWN_NAMES, "chosen_swapped", "winner", "loser", *COUNTS, *SCORES)
 
@@ -54,7 +56,10 @@ _RESULT_MARKS = (
     *(("winner", "loser"), ("won", "lost"), ("chosen", "notchosen"), ("chosen", "rejected")),
     *(("selected", "notselected"), ("preferred", "notpreferred"), ("better", "worse")),
 )
-_STEMS = "model,,name,item,choiceid,id,system,condition,candidate,team,option,stimulus,image"
+_STEMS = (
+    *("model", "", "name", "item", "choiceid", "id", "system", "condition", "candidate", "team"),
+    *("option", "stimulus", "stim", "image", "img", "video", "audio"),
+)
 _PLATFORM = re.compile(r"^(?:(?:input|output):|assignment:(?=worker)|(?:input|answer)\.)", re.I)
 _LIKE_A_PERSON = re.compile(
     rf"{'|'.join(PEOPLE)}|user(?!agent|prompt)|session|person|subj|reviewer|evaluator"
@@ -87,51 +92,51 @@ def find_roles(header: Sequence[str], named: Mapping[str, str]) -> dict[str, str
         for role, name in named.items()
         if name
     }
-    free = {bare(name): name for name in header if name not in roles.values()}
-    if "loser" not in roles and "winner" in roles:
-        roles["chosen"] = roles.pop("winner")
     if "loser" not in roles:
-        roles = _item_columns(header, roles) | roles
-        free = {word: name for word, name in free.items() if name not in roles.values()}
+        if "winner" in roles:  # With no loser, the winner is simply the choice.
+            roles["chosen"] = roles.pop("winner")
+        roles = (
+            _item_columns([name for name in header if name not in roles.values()], roles) | roles
+        )
+    free = {bare(name): name for name in header if name not in roles.values()}
     names = _NAMES | (_WIKI_SURVEY if bare(roles.get("left", "")) == "leftchoiceid" else {})
-    if {"passed_attention", "lost_focus"} <= set(header):
+    if "loser" in roles:
+        names["count"] += " freq n counts wins votes times"
+    elif {"passed_attention", "lost_focus"} <= set(header):
         names["count"] = ""  # In our own export, weight or frequency is a survey question.
 
-    def take(wanted: Iterable[str]) -> None:
-        for role in wanted:
-            words = map(keyword, [role] * (role in ROLES) + names.get(role, "").split())
-            word = next((word for word in words if word in free), None)
-            if word and role not in named and role not in roles:
-                roles[role] = free.pop(word)
+    def found(role: str) -> str:
+        words = map(keyword, [role] * (role in ROLES) + names.get(role, "").split())
+        return next((word for word in words if word in free and role not in named), "")
 
-    given = [outcome for outcome in _OUTCOMES if roles.keys() & outcome]
-    for outcome in [] if "loser" in roles else given or _OUTCOMES:
-        if not given and not {*map(keyword, [outcome[0], *names[outcome[0]].split()])} & {*free}:
-            continue
-        take(outcome)
-        break
-    outcomes = {"left", "right", *(role for outcome in _OUTCOMES for role in outcome)}
-    take(role for role in dict.fromkeys([*OWN_NAMES, *names]) if role not in outcomes)
+    # A file says who won in one way. Beside counts, only the plainest names mean a choice.
+    plain = found("chosen") in ("chosen", "winner", "label")
+    ways: list[Sequence[str]] = [way for way in _OUTCOMES if roles.keys() & way]
+    ways += [way for way in ([_CHOICE] * plain + [COUNTS, _CHOICE, SCORES]) if found(way[0])]
+    outcome = ways[0] if ways and "loser" not in roles else ()
+    others = [role for role in (*OWN_NAMES, *names) if role not in _WHO_WON]
+    for role in (*outcome, *others):
+        if role not in roles and (word := found(role)):
+            roles[role] = free.pop(word)
     return roles
 
 
-def _item_columns(header: Sequence[str], roles: Mapping[str, str]) -> dict[str, str]:
-    free = [name for name in header if name not in roles.values()]
+def _item_columns(free: Sequence[str], roles: Mapping[str, str]) -> dict[str, str]:
     exact = {bare(name): name for name in free if bare(name) in ("left", "right")}
     if exact or roles.keys() & {"left", "right"}:
         return dict(sorted(exact.items()))
     sided = [twins(free, *marks) for marks in SIDE_MARKS]
+    pairs = [found[stem] for found in sided for stem in _STEMS if stem in found]
+    # Whatever a crowd platform's task showed on the left and on the right is the items.
+    shown = [pair for pair in sided[0].values() if pair[0].lower().startswith(("input:", "input."))]
+    if pairs or len(shown) == 1:
+        return dict(zip(("left", "right"), (pairs or shown)[0], strict=True))
     # Won and lost beside a pair such as player1 and player2 are counts.
     results = [
         twins(free, *marks) for marks in _RESULT_MARKS if "won" not in marks or not any(sided)
     ]
-    for names, kinds in ((("left", "right"), sided), (("winner", "loser"), results)):
-        pairs = [found[stem] for stem in _STEMS.split(",") for found in kinds if stem in found]
-        if kinds is sided and not pairs and len(sided[0]) == 1 and not any(results):
-            pairs = list(sided[0].values())
-        if pairs:
-            return dict(zip(names, pairs[0], strict=True))
-    return {}
+    pairs = [found[stem] for stem in _STEMS for found in results if stem in found]
+    return dict(zip(("winner", "loser"), pairs[0], strict=True)) if pairs else {}
 
 
 def missing_roles(roles: Mapping[str, str]) -> list[str]:

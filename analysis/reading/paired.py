@@ -21,7 +21,7 @@ from analysis.reading.cells import (
 )
 from analysis.reading.grid import Table, keyword
 from analysis.reading.items import one_spelling
-from analysis.reading.layouts import SIDE_MARKS, column_called, twins
+from analysis.reading.layouts import SIDE_MARKS, column_called, parts, twins
 from analysis.reading.numbers import as_numbers, as_whole_numbers, holds_numbers
 from analysis.reading.request import Request
 
@@ -74,7 +74,9 @@ def read_paired(table: Table, pairs: Sequence[Paired], decimal: str | None) -> d
 
 def note_unused_pairs(table: Table, used: Collection[str], items: Sequence[str]) -> None:
     """Name each unused pair of columns that describes the two options."""
-    unused = [name for name in table.headings if name not in used and name not in LOOKS]
+    used = {*LOOKS, *(part for name in used for part in parts(name, table.headings))}
+    unused = [name for name in table.headings if name not in used]
+    items = [part for name in items for part in parts(name, table.headings)]
     # Columns that end in 1 and 2 are often two questions, unless the items are named so too.
     marks = [pair for pair in SIDE_MARKS[:3] if "1" not in pair or twins(items, *pair)]
     found = {stem: pair for each in marks for stem, pair in twins(unused, *each).items() if stem}
@@ -107,6 +109,8 @@ def _characters(table: Table, name: str) -> np.ndarray:
         with suppress(ValueError, KeyError, TypeError, RecursionError):
             turns = json.loads(texts.iloc[row])
             said = [turn["content"] for turn in turns if turn["role"] == "assistant"]
-            parts = (s if isinstance(s, str) else "".join(p["text"] or "" for p in s) for s in said)
-            lengths[row] = sum(map(len, parts))
+            pieces = (
+                s if isinstance(s, str) else "".join(p["text"] or "" for p in s) for s in said
+            )
+            lengths[row] = sum(map(len, pieces))
     return lengths

@@ -51,7 +51,12 @@ def note_identical_rows(table: Table, whole: Callable[[], Table]) -> None:
         texts = pd.DataFrame(dict(enumerate(as_text(column) for _, column in rows.items())))
         copies = rows.index[_repeats(texts, list(texts))]
         message = "kept {rows} identical to an earlier row. If those are copies, delete them."
-        table.note(cells.index.isin(copies), "identical_rows", message, "caveat")
+        table.note(
+            cells.index.isin(copies) & _repeats(cells, question),
+            "identical_rows",
+            message,
+            "caveat",
+        )
 
 
 def refuse_overlap(tables: Sequence[Table]) -> None:

@@ -64,6 +64,7 @@ def read_responses(
         for role, name in (columns or {}).items()
     }
     check_roles(named)
+    attributes = [attributes] if isinstance(attributes, str) else attributes
     words = None if winner_words is None else word_meanings(winner_words)
     request = Request(
         named, words, sides, cues or {}, covariates or {}, length, attributes, decimal
@@ -179,7 +180,7 @@ def _roles(
     for name in asked:
         if keyword(name) not in found:
             headings = dict.fromkeys(name for table in tables for name in table.headings if name)
-            raise InputError(f"There is no column {name!r}. The columns: {listed(headings, 40)}.")
+            raise InputError(f"No column {name!r} has values. The columns: {listed(headings, 40)}.")
         if name not in responses:
             roles[name] = found[keyword(name)]
     return roles

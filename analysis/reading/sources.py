@@ -75,6 +75,7 @@ class Source:
     def blocks(self, encoding: str = "utf-8-sig") -> Iterator[tuple[range, str]]:
         """The text, some whole lines at a time, each time with those lines' numbers."""
         try:
+            "".encode(encoding)  # This refuses codecs that are not for text, such as hex.
             decoder, line = codecs.getincrementaldecoder(encoding)(), 1
             with self.open() as file:
                 while block := file.read(BLOCK_BYTES):
@@ -89,11 +90,11 @@ class Source:
             raise InputError(
                 f"{encoding!r} is not an encoding. Try utf-8, utf-16, cp932 or cp1252."
             ) from error
-        except UnicodeDecodeError as error:
-            line += error.object.count(b"\n", 0, error.start)
+        except UnicodeError as error:
+            line += getattr(error, "object", b"").count(b"\n", 0, getattr(error, "start", 0))
             raise InputError(
-                f"{self.name}, line {line}: this is not {error.encoding} text, or it was cut off. "
-                "Save the file as UTF-8, or name its encoding with --encoding."
+                f"{self.name}, line {line}: this is not {encoding.removesuffix('-sig')} text, or "
+                "it was cut off. Save the file as UTF-8, or name its encoding with --encoding."
             ) from error
 
     def encoding(self) -> str:

@@ -83,7 +83,9 @@ def type_numbers(frame: pd.DataFrame, decimal: str | None = None) -> pd.DataFram
     # Columns that can be read in only one way settle the decimal mark of the others.
     marks = {column.possible[0] for column in numeric if len(column.possible) == 1}
     usual = marks.pop() if len(marks) == 1 else None
-    typed = frame.assign(**{each.name: narrowed(each.values(decimal, usual)) for each in numeric})
+    typed = frame.copy(deep=False)
+    for column in numeric:
+        typed[column.name] = narrowed(column.values(decimal, usual))
     typed.attrs["notes"] = table.notes
     return typed
 
@@ -119,11 +121,12 @@ def fingerprint(frame: pd.DataFrame) -> int:
     """A checksum of the cells. pandas carries `attrs` through any change, so they cannot tell."""
     checksum = zlib.crc32(repr([len(frame), *frame.columns]).encode())
     for _, column in frame.items():
-        cells = column.map(repr).array if column.dtype == object else column.array
-        coded = isinstance(cells, pd.Categorical)
-        for array in map(
-            pa.array, [cells.codes, cells.categories.astype("str")] if coded else [cells]
-        ):
+        coded = isinstance(column.dtype, pd.CategoricalDtype)
+        for part in (column.cat.codes, column.cat.categories) if coded else (column,):
+            try:
+                array = pa.array(part)
+            except (pa.ArrowException, TypeError, OverflowError):
+                array = pa.array(list(map(repr, part)))
             for chunk in getattr(array, "chunks", [array]):
                 for buffer in filter(None, chunk.buffers()):
                     checksum = zlib.crc32(buffer, checksum)

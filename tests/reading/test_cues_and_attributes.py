@@ -63,7 +63,7 @@ def test_other_columns_are_attributes(read, cells):
     some = read(WIDE, attributes=["age", "judge"])
     assert "zip" not in some
     assert some.attrs["roles"].items() >= {("judge", "participant"), ("scene", "context")}
-    with pytest.raises(analysis.InputError, match=r"no column 'height'.*'zip'"):
+    with pytest.raises(analysis.InputError, match=r"No column 'height'.*'zip'"):
         read(WIDE, attributes=["height"])
 
 
@@ -87,6 +87,12 @@ def test_a_changed_table_loses_its_files_checksum(read):
     for changed in (responses.iloc[:1], responses.assign(age=3), edited):
         assert analysis.read_responses(changed).attrs["sources"] == []
     pd.testing.assert_frame_equal(analysis.read_responses(responses.iloc[:1]), responses.iloc[:1])
+
+
+def test_an_attribute_of_a_dataframe_may_have_any_name_and_type():
+    odd = {"self": [1j], 3: [[1]], "mixed": [object()], "sparse": pd.arrays.SparseArray([1])}
+    frame = pd.DataFrame({"left": "x", "right": "y", "chosen": "x"} | odd)
+    assert analysis.read_responses(frame).iloc[0].tolist() == frame.iloc[0].tolist()
 
 
 def test_levels_that_differ_only_in_case_are_one_level(read):

@@ -161,4 +161,6 @@ def test_utf_16_without_its_mark_is_blamed_on_the_encoding(read, encoding):
     content = "left,right,chosen\negg,tuna,egg\n".encode(encoding)
     with pytest.raises(analysis.InputError, match="--encoding"):
         read(content)
+    with pytest.raises(analysis.InputError, match="'hex' is not an encoding"):
+        read(content, encoding="hex")
     assert len(read(content, encoding=encoding)) == 1

@@ -43,6 +43,16 @@ def test_winners_are_called_by_name_where_several_columns_describe_them(read):
     assert wins(read(header + "1,R,Ann,2,L,Bo\n", columns=named)) == {("R", "L"): 1}
 
 
+def test_a_tally_of_winners_and_losers_is_not_taken_for_single_answers(read):
+    with pytest.raises(analysis.InputError, match="--column count=Freq"):
+        read("winner,loser,Freq\nx,y,4\ny,x,2\n")
+
+
+def test_a_pair_of_measurements_is_not_taken_for_the_items(read):
+    with pytest.raises(analysis.InputError, match="no column for left or right"):
+        read("p,q,words_left,words_right,winner\nx,y,12,30,left\n")
+
+
 def test_counts_of_games_won_and_lost_are_not_taken_for_items(read):
     with pytest.raises(analysis.InputError, match="no column for left"):
         read("player1,player2,won,lost\nAnn,Bo,3,1\n")
