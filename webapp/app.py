@@ -11,8 +11,8 @@ from webapp import researcher
 from webapp.assets import compress, serve_static_files
 from webapp.collecting.refusal import RefusedError
 from webapp.hosting import Site
+from webapp.limits import MAX_BODY_BYTES
 from webapp.participant import api, page, stimuli
-from webapp.participant.limits import MAX_BODY_BYTES
 from webapp.storage.database import UNAVAILABLE, first_line
 
 DEFAULT_HEADERS = {

@@ -19,8 +19,8 @@ from werkzeug.wsgi import ClosingIterator
 from webapp.app import DEFAULT_HEADERS
 from webapp.collecting.refusal import RefusedError
 from webapp.hosting import Site
+from webapp.limits import MAX_BODY_BYTES
 from webapp.participant.api import submit_ahead
-from webapp.participant.limits import MAX_BODY_BYTES
 from webapp.storage.database import UNAVAILABLE
 
 BODY_SECONDS = 10

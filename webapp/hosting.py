@@ -5,7 +5,7 @@ from flask import abort, current_app
 from webapp.collecting.answers import Receipt, Submission, store_answers
 from webapp.collecting.health import probe
 from webapp.design.loading import HostedStudy
-from webapp.participant.limits import CONSENTS_PER_MINUTE, RateLimit
+from webapp.limits import CONSENTS_PER_MINUTE, RateLimit
 from webapp.storage.database import Database
 from webapp.storage.group_commit import GroupCommit
 

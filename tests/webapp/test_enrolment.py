@@ -8,7 +8,7 @@ from sqlalchemy import select, update
 from analysis import InputError
 from webapp.collecting.progress import study_progress
 from webapp.collecting.registry import set_state, stored_study
-from webapp.participant.limits import RateLimit
+from webapp.limits import RateLimit
 from webapp.participant.page import render_page
 from webapp.storage.schema import metadata, participants
 

@@ -18,7 +18,7 @@ from webapp.collecting.refusal import RefusedError
 from webapp.design.fields import Section
 from webapp.design.study import Study
 from webapp.hosting import Site, current_site
-from webapp.participant.limits import MAX_BODY_BYTES
+from webapp.limits import MAX_BODY_BYTES
 
 blueprint = Blueprint("api", __name__, url_prefix="/s/<name>")
 

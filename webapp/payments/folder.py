@@ -25,9 +25,8 @@ def write_folder(
     keep: Path | None,
 ) -> tuple[Lists, list[Path], list[str]]:
     """Draw up the lists and write them, but never over `keep`. Gives files and notes too."""
-    ours = keep and (FILE_NAMES.fullmatch(keep.name) or keep.name in (LEDGER, VERDICTS))
-    if keep and ours and keep.resolve().parent == folder.resolve():
-        raise analysis.InputError(f"{keep} would be overwritten. Name another folder with -o.")
+    if keep and (FILE_NAMES.fullmatch(keep.name) or keep.name in (LEDGER, VERDICTS)):
+        analysis.protect_inputs([str(keep)], folder / keep.name)
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # it will hold worker ids
     lists = draw_up_lists(database, study, bonus)
     contents = lists.files | {LEDGER: ledger_csv(study, lists.ledger)}
