@@ -1,4 +1,4 @@
-"""The position effect against statsmodels and arena-rank, and `analysis effects` on large files.
+"""Effects and a leaderboard against statsmodels and arena-rank, and `effects` on large files.
 
 Each fit runs in a process of its own on the same Parquet file. Its time covers the work from the
 loaded table to the coefficient and its error; its memory is the whole process's peak.
@@ -10,13 +10,18 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.csv
+from scipy.special import expit
 
 from analysis import Crowd, simulate
 from analysis.simulation.studies import PAPER_ARMS
 from benchmarks.harness import Result, peer_python, run_process
+from tests.effects.studies import pairs
+from tests.effects.studies import table as response_table
 
+ARENA_RANK_RELEASE = ["arena-rank==0.1.1", "pyarrow"]
 FIT = """
 import json, sys, time
 import numpy as np, pandas as pd
@@ -44,12 +49,13 @@ fit = sm.Logit((table["chosen"] == table["left"]).to_numpy(float), design).fit(
 log_odds, error = fit.params[0], fit.bse[0]
 """,
 )
-# arena-rank reports no error for a feature, so it is timed on the fit alone.
-ARENA_RANK = FIT.format(
-    imports="""
+ARENA_IMPORTS = """
 from arena_rank.models.contextual_bradley_terry import ContextualBradleyTerry
 from arena_rank.utils.data_utils import ContextualPairDataset
-""",
+"""
+# arena-rank reports no error for a feature, so it is timed on the fit alone.
+ARENA_RANK = FIT.format(
+    imports=ARENA_IMPORTS,
     work="""
 table = table.assign(position=1.0, won=table["chosen"] == table["left"])
 battles = ContextualPairDataset.from_pandas(
@@ -58,6 +64,32 @@ battles = ContextualPairDataset.from_pandas(
 model = ContextualBradleyTerry(battles.n_competitors, 1, reg=0.0)
 model.fit(battles)
 log_odds, error = float(model.params["coeffs"][0]), np.nan
+""",
+)
+
+
+# With a length for each answer. Both give a score and an interval for each item.
+LEADERBOARD = FIT.format(
+    imports="from analysis import debias, estimate_effects",
+    work="""
+debias(table).ranking
+seconds = time.perf_counter() - start
+log_odds, error = estimate_effects(table)["log_odds"]
+start = time.perf_counter() - seconds
+""",
+)
+ARENA_LEADERBOARD = FIT.format(
+    imports=ARENA_IMPORTS,
+    work="""
+length = table["covariate_length_left"] - table["covariate_length_right"]
+table = table.assign(position=1.0, length=length, won=table["chosen"] == table["left"])
+battles = ContextualPairDataset.from_pandas(
+    table, ["position", "length"], ["left", "right"], "won", float, reweighted=False,
+    normalize_features=False,
+)
+model = ContextualBradleyTerry(battles.n_competitors, 2, reg=0.0)
+np.asarray(model.compute_ratings_and_cis(battles)["rating_upper"])
+log_odds, error = model.params["coeffs"]
 """,
 )
 
@@ -93,10 +125,32 @@ def against_statsmodels(folder: Path) -> Iterator[Result]:
 def against_arena_rank(folder: Path) -> Iterator[Result]:
     table, work = million_rows(2000, folder), "Position effect, 2,000 items, 1M rows"
     ours = fit(sys.executable, PAIRBIAS, table)
-    theirs = fit(peer_python("arena-rank", ["arena-rank==0.1.1", "pyarrow"]), ARENA_RANK, table)
-    yield Result.against(work, ours[0], "s", "arena-rank", theirs[0], times=2)
+    theirs = fit(peer_python("arena-rank", ARENA_RANK_RELEASE), ARENA_RANK, table)
+    yield Result.against(work, ours[0], "s", "arena-rank", theirs[0], times=5)
     yield Result(work, ours[1], "MB", "arena-rank", theirs[1], "under 1,000", ours[1] < 1000)
     yield Result(work, ours[2], "log-odds", "arena-rank", theirs[2])
+
+
+def with_lengths(folder: Path) -> Path:
+    rng, size = np.random.default_rng(0), 1_000_000
+    quality, (left, right) = rng.normal(0, 0.5, 200), pairs(200, size, rng)
+    usual = rng.normal(6, 0.5, 200)
+    lengths = np.log1p(np.round(np.exp(usual[[left, right]] + rng.normal(0, 0.5, (2, size)))))
+    chose_left = rng.random(size) < expit(
+        quality[left] - quality[right] + 0.1 + 0.4 * (lengths[0] - lengths[1])
+    )
+    columns = {"covariate_length_left": lengths[0], "covariate_length_right": lengths[1]}
+    response_table(left, right, chose_left, **columns).to_parquet(folder / "lengths.parquet")
+    return folder / "lengths.parquet"
+
+
+def leaderboard(folder: Path) -> Iterator[Result]:
+    file, work = with_lengths(folder), "Leaderboard adjusted for length, 200 items, 1M rows"
+    ours = fit(sys.executable, LEADERBOARD, file)
+    theirs = fit(peer_python("arena-rank", ARENA_RANK_RELEASE), ARENA_LEADERBOARD, file)
+    yield Result.against(work, ours[0], "s", "arena-rank", theirs[0], times=5)
+    yield Result(work, ours[2], "log-odds of position", "arena-rank", theirs[2])
+    yield Result(work, ours[3], "log-odds of length", "arena-rank", theirs[3])
 
 
 def large_files(folder: Path) -> Iterator[Result]:
@@ -118,4 +172,5 @@ def run() -> Iterator[Result]:
     with tempfile.TemporaryDirectory() as folder:
         yield from against_statsmodels(Path(folder))
         yield from against_arena_rank(Path(folder))
+        yield from leaderboard(Path(folder))
         yield from large_files(Path(folder))

@@ -76,7 +76,8 @@ class CueEffect:
             return WITHIN_PAIRS
         if self.term.assigned and self.follows_an_order:
             return None
-        return None if np.isnan(self._coefficient(self._model)) else MODEL
+        fitted = self.totals @ self.procedure.recurring
+        return MODEL if fitted and np.isfinite(self._coefficient(self._model)) else None
 
     @property
     def used(self) -> NDArray:
