@@ -2,6 +2,7 @@
 
 import gzip
 import hashlib
+import re
 from functools import lru_cache
 from importlib.resources import files
 from pathlib import Path
@@ -20,12 +21,14 @@ _TYPES = (
     | CLIP_TYPES
     | {".css": "text/css", ".js": "text/javascript", ".json": "application/json"}
 )
+# Comments that start a line are left out: they would be a seventh of the first load.
+_COMMENT_LINES = re.compile(rb"^ *(//[^\n]*|/\*.*?\*/)", re.MULTILINE | re.DOTALL)
 
 
 def serve_static_files(app: Flask) -> None:
     """Route `static`. One version covers the whole folder, so that relative imports keep it."""
     contents = {
-        path.relative_to(STATIC_FOLDER).as_posix(): path.read_bytes()
+        path.relative_to(STATIC_FOLDER).as_posix(): _COMMENT_LINES.sub(b"", path.read_bytes())
         for path in sorted(STATIC_FOLDER.rglob("*"))
         if path.is_file() and path.suffix in _TYPES
     }
