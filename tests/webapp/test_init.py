@@ -6,7 +6,6 @@ from PIL import ExifTags, Image, ImageFile
 from pillow_heif import register_heif_opener
 
 from webapp.commands.init import EXAMPLES
-from webapp.design.advice import advise
 from webapp.design.loading import load_study
 
 
@@ -127,7 +126,7 @@ def test_texts_keep_their_paragraphs_and_get_ids_that_differ_at_once(webapp, tmp
 def test_each_example_is_ready_as_it_comes(webapp, name):
     assert webapp("init", "mine", "--example", name).exit_code == 0
     hosted = load_study("mine")
-    assert (hosted.study.name, list(advise(hosted.study)), hosted.notes) == (name, [], [])
+    assert (hosted.study.name, hosted.notes) == (name, [])
     assert webapp("init", "mine", "--example", name).exit_code == 2
 
 
@@ -160,7 +159,7 @@ def test_prompts_written_out_become_contexts_and_answers_arrive_unchanged(
         ([long + "rain."], {"x": texts[0], "y": texts[1]}),
         ([long + "snow."], {"x": texts[2], "y": texts[3]}),
     ]
-    assert list(advise(hosted.study)) == []
+    assert hosted.notes == []
 
 
 def test_folders_of_texts_pictures_and_clips_become_contexts(webapp, tmp_path, write_clip):
