@@ -73,7 +73,9 @@ def _not_detected(term: Term, rows: list[Row], by: str | None) -> list[str]:
     if len(rows) == 1:
         size = with_interval(rows[0]["estimate"], rows[0]["ci_low"], rows[0]["ci_high"])
         return [f"{opening}{_place(rows[0], by)}: {size}{' a unit' * term.numeric}."]
-    places = joined([_place(row, by).strip() for row in rows], "or", most=MOST_NULLS)
+    places = joined([_place(row, by).strip() for row in rows], "or")
+    if len(rows) > (MOST_NULLS if by is None else MOST_NULLS - 1):
+        places = f"in {len(rows):,} of the table's rows"
     reach = max(max(-row["ci_low"], row["ci_high"]) for row in rows)
     bound = points(reach).removeprefix("+") + " a unit" * term.numeric
     return [f"{opening} {places}; the 95% intervals reach no further than {bound}."]
@@ -111,20 +113,22 @@ def describe_judges(judges: pd.DataFrame, tests: pd.DataFrame) -> list[str]:
     return sentences
 
 
-def describe_differences(tests: pd.DataFrame, test: str, what: str) -> list[str]:
-    """`what` names the things that were compared, such as "The levels"."""
+def describe_differences(
+    tests: pd.DataFrame, test: str, what: str, by: str | None = None
+) -> list[str]:
+    """`what` names the things that were compared, such as "the levels"."""
     made = tests[tests["test"] == test]
     clear = made[detected(made, "p_adjusted")].sort_values("p_value", kind="stable")
     if clear.empty:
         return [f"No difference was detected between {what}."] * (not made.empty)
     rows = clear.head(MOST_DIFFERENCES).to_dict("records")
     sizes = [
-        f"{row['contrast']}{where(row['procedure'])} is "
+        f"{row['contrast']}{_place(row, by)} is "
         f"{with_interval(row['estimate'], row['ci_low'], row['ci_high'])}"
         for row in rows
     ]
     more = f"; {len(clear) - len(rows):,} more differences are clear" * (len(clear) > len(rows))
-    return [f"{capitalised(what)} differ: {'; '.join(sizes)}{more}."]
+    return [f"The swing differs between {what}: {'; '.join(sizes)}{more}."]
 
 
 def describe_items(items: pd.DataFrame, labels: Mapping[str, str] | None = None) -> list[str]:

@@ -206,12 +206,12 @@ class EffectAnalysis(Result):
     @property
     def headlines(self) -> list[str]:
         """The effects in sentences, the largest first, and how groups, judges and levels differ."""
-        tests = contrasts.table_of(self._differences)
+        tests = contrasts.table_of(self._differences, "by")
         return [
             *findings.describe_judges(self.judges, tests),
             *findings.describe_differences(tests, "groups differ", f"the values of {self.by}"),
             *findings.describe_effects(self.effects, self.by),
-            *findings.describe_differences(tests, "levels differ", "the levels"),
+            *findings.describe_differences(tests, "levels differ", "the levels", self.by),
         ]
 
     @property

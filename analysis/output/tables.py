@@ -147,7 +147,9 @@ def ranking(table: pd.DataFrame) -> Table:
         + " Before: with no cue removed." * adjusted
         + " Items can be compared only within their set." * apart,
         table,
-        _PROCEDURE | ({"Set": text("group")} if apart else {}) | {"Item": _item},
+        (_PROCEDURE if table["procedure"].nunique() > 1 else {"Group": text("by")})
+        | ({"Set": text("group")} if apart else {})
+        | {"Item": _item},
         {"Rank": number("rank"), "Could be": span(number, "rank_low", "rank_high")}
         | _SCORE
         | (before if adjusted else {}),
@@ -228,9 +230,9 @@ _DISTANCE = (
 def distances(table: pd.DataFrame, reference: str) -> Table:
     return Table(
         "distances",
-        f"Distances from {reference}, in points",
+        f"Distances from '{reference}', in points",
         f"{_DISTANCE} Skill: how much better than a coin the method predicts the answers in "
-        f"{reference}, in per cent.",
+        f"'{reference}', in per cent.",
         table.sort_values("procedure", key=lambda names: pd.factorize(names)[0], kind="stable"),
         _PROCEDURE | {"Method": text("method"), "Difference": _outcome},
         _DISTANCES | {"Skill": percent("held_out_skill")},

@@ -11,7 +11,7 @@ from scipy.special import chdtrc
 from analysis.core.notes import Note, distinct
 from analysis.core.results import Result
 from analysis.core.selection import INATTENTIVE, UNFINISHED, select_comparisons
-from analysis.core.words import capitalised, counted, joined
+from analysis.core.words import counted, joined
 from analysis.effects.overall import CueEffect, cue_effects
 from analysis.effects.results import KEY, EffectAnalysis, analyse_effects
 from analysis.inference.multiplicity import holm
@@ -26,6 +26,10 @@ FLAGGED_COLUMNS = [
     *("procedure", "arm", "participant", "comparisons", "median_ms", "longest_run", "left_share"),
     *("speeder", "same_side"),
 ]
+SAMPLES = {
+    "with the excluded": "If those who were left out are kept",
+    "without the flagged": "Without the flagged participants",
+}
 # What each check needs, as a sentence calls it.
 RECORDS = {
     "dropped_out": "completion",
@@ -220,7 +224,7 @@ class Quality(Result):
         for sample, change in changed.groupby("sample", sort=False)["change"]:
             if sample != "analysed":
                 most = f"{100 * change.abs().max():.1f} points"
-                sentences.append(f"{capitalised(str(sample))}, effects move by at most {most}.")
+                sentences.append(f"{SAMPLES[sample]}, effects move by at most {most}.")
         return sentences
 
     @property
