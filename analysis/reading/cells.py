@@ -149,8 +149,8 @@ def as_times(table: Table, name: str) -> pd.api.extensions.ExtensionArray:
     """Times in UTC. No estimate needs them, so those that cannot be read are only counted."""
     if (column := table.cells[name]).dtype.kind == "M":
         return pd.to_datetime(column, utc=True).array
-    if column.dtype == "str":
-        with suppress(pa.ArrowInvalid):
+    if getattr(column.dtype, "categories", column).dtype == "str":
+        with suppress(pa.ArrowException):
             return cast(column, pa.timestamp("us", "UTC")).to_pandas().array
     cells = as_text(column)
     times = _parse_times(cells.categories).array.take(cells.codes, allow_fill=True)

@@ -143,7 +143,7 @@ def _stack(frames: Sequence[pd.DataFrame], name: str) -> Any:
     elif default is None:
         dtype = {"b": "boolean", "i": "Int64", "u": "Int64"}.get(dtype.kind, dtype)
     parts = [f[name] if name in f else pd.Series(default, range(len(f)), dtype) for f in frames]
-    if any(isinstance(part.dtype, pd.CategoricalDtype) for part in parts):
+    if any(part.dtype in ("category", "str") for part in parts):
         return pd.api.types.union_categoricals(list(map(as_text, parts)), ignore_order=True)
     return pd.concat(parts, ignore_index=True).array
 

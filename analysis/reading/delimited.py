@@ -142,7 +142,7 @@ def _parse(
         for block in reader:
             check_rows(source.name, (rows := rows + len(block)) + len(ragged))
             # Each distinct id is kept once. Columns such as times, where little repeats, are not.
-            repetitive = repetitive or [len(cells[:9000].unique()) < 3000 for cells in block]
+            repetitive = repetitive or [3 * len(c.unique()) <= len(c) for c in block]
             jobs.append(pool.submit(_append, columns, block, repetitive))
     for job in jobs:
         job.result()

@@ -26,7 +26,7 @@ def read_json(source: Source, header: Header, *, is_array: bool) -> Table:
             [names[position] for position in header.positions(source.name, names)]
         )
         for name in wanted.columns[wanted.dtypes == "object"]:
-            wanted[name] = wanted[name].map(spell)
+            wanted[name] = wanted[name].map(spell, na_action="ignore").astype("str")
         pieces.append(wanted)
         check_rows(source.name, block.index[-1] if len(block) else 0)
     return Table(source.name, pd.concat(pieces), list(headings))
@@ -59,7 +59,7 @@ def _regular(text: str, numbers: range) -> pd.DataFrame | None:
         return None
     if len(parsed) != len(numbers) or any(map(pa.types.is_timestamp, parsed.schema.types)):
         return None
-    return parsed.to_pandas(integer_object_nulls=True).set_axis(numbers)
+    return parsed.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get).set_axis(numbers)
 
 
 def _frame(source: Source, records: dict[int, Any]) -> pd.DataFrame:

@@ -164,3 +164,16 @@ def test_a_time_that_could_be_either_of_two_days_is_not_guessed(read):
 def test_text_files_are_read_in_any_encoding_with_plain_line_ends(save):
     for encoding in ("utf-8", "utf-8-sig", "utf-16", "cp932"):
         assert analysis.read_text(save("トロ\r\nマグロ\r\n".encode(encoding))) == "トロ\nマグロ\n"
+
+
+def test_json_keys_may_appear_or_change_type_in_a_later_block(read, cells, monkeypatch):
+    monkeypatch.setattr(sources, "BLOCK_BYTES", 1)
+    extras = [{"worker": 2**60 + 1}, {"emphasized": "y", "worker": None}, {"worker": "w"}]
+    rows = [{"left": "x", "right": "y", "chosen": "x"} | extra for extra in extras]
+    assert cells(read("\n".join(map(json.dumps, rows))), "participant", "emphasized") == [
+        (str(2**60 + 1), None),
+        (None, "y"),
+        ("w", None),
+    ]
+    del rows[1]["worker"], rows[2]
+    assert read("\n".join(map(json.dumps, rows))).participant[0] == str(2**60 + 1)
