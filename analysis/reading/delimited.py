@@ -1,4 +1,9 @@
-"""CSV and TSV, which Arrow parses. It is lenient about quotes, so they are checked first."""
+"""CSV and TSV, which Arrow parses.
+
+Of the parsers that keep ids as text, Arrow is the quickest to a DataFrame, and pandas has already
+loaded it. It is lenient about quotes, so they are checked here, and it wants rows of one width, so
+the csv module splits the first lines and any row of another width.
+"""
 
 import csv
 import io
