@@ -28,12 +28,6 @@ _WHEN_ABSENT = DEFAULTS | {
 
 def name_procedures(tables: Sequence[Table], per_file: bool) -> None:
     """Name a file's procedure after the file, if asked to or if only other files name theirs."""
-    if not per_file and not any("procedure" in table.cells for table in tables):
-        text = (
-            f"Pooled {len(tables)} files as one procedure; --procedure-per-file keeps them apart."
-        )
-        tables[-1].notes.append(Note("files_pooled", text))
-        return
     for table, label in zip(tables, file_labels([table.name for table in tables]), strict=True):
         cells = table.cells["procedure"].array if "procedure" in table.cells else None
         if cells is None or (per_file and len(cells.unique()) == 1):
@@ -42,8 +36,11 @@ def name_procedures(tables: Sequence[Table], per_file: bool) -> None:
             table.cells["procedure"] = rename(cells, f"{label}/" + cells.categories)
 
 
-def check_pooled_cues(tables: Sequence[Table]) -> None:
-    """A badge in one file may say something quite different from a badge in another."""
+def check_pooling(tables: Sequence[Table]) -> None:
+    """Say what is pooled. A badge in one file may be quite unlike the badge in another."""
+    if "procedure" not in tables[0].cells:
+        text = f"Pooled {len(tables)} files; --procedure-per-file keeps them apart."
+        tables[-1].notes.append(Note("files_pooled", text))
     remedy = "give --procedure-per-file or --by file."
     files = defaultdict(list)
     looks: dict[Any, tuple[str, str]] = {}

@@ -86,12 +86,13 @@ def read_responses(
     if similar_names or not attrs.get("read"):
         settle_look_alikes(tables, similar_names)
     if len(tables) > 1 or procedure_per_file:
-        if procedure_per_file is None:
-            procedure_per_file = not any("procedure" in table.cells for table in tables)
-        combine.name_procedures(tables, procedure_per_file)
+        unnamed = not any("procedure" in table.cells for table in tables)
+        per_file = unnamed if procedure_per_file is None else procedure_per_file
+        if per_file or not unnamed:
+            combine.name_procedures(tables, per_file)
         refuse_overlap(tables)
         if "file" not in (attributes or ()):  # Results that are split by file pool nothing.
-            combine.check_pooled_cues(tables)
+            combine.check_pooling(tables)
         if not same_participants:
             combine.separate_participants(tables)
     responses = combine.concatenate(tables)
