@@ -16,7 +16,7 @@ def dense_codes(keys: NDArray) -> tuple[NDArray, NDArray]:
     seen, code = np.zeros(span, dtype=bool), np.empty(span, dtype=np.int32)
     seen[keys] = True
     distinct = np.flatnonzero(seen)
-    code[distinct] = np.arange(len(distinct))
+    code[distinct] = np.arange(len(distinct), dtype=np.int32)
     return code.take(keys), distinct
 
 
@@ -51,6 +51,6 @@ def text_codes(table: pd.DataFrame, column: str, blank: str = "") -> tuple[NDArr
 
 def an_example(codes: NDArray) -> NDArray:
     """For each code from 0 up, one position at which it stands."""
-    example = np.zeros(int(codes.max(initial=-1)) + 1, dtype=np.int32)
-    example[codes] = np.arange(len(codes), dtype=np.int32)
+    example = np.zeros(int(codes.max(initial=-1)) + 1, dtype=np.intp)
+    example[codes] = np.arange(len(codes))
     return example

@@ -42,7 +42,7 @@ class Displays:
     def __getitem__(self, which: NDArray) -> "Displays":
         cues = (cue[which] for cue in self.cues)
         shown = tuple(cue for cue in cues if cue.columns)
-        return Displays(self.items, self.left[which], self.right[which], shown)
+        return Displays(self.items, self.left.take(which), self.right.take(which), shown)
 
     @cached_property
     def pair(self) -> NDArray:
@@ -108,7 +108,16 @@ class Grouping:
         return Grouping(index, self.codes[used], None if self.copies is None else self.copies[used])
 
     def total(self, values: NDArray | None = None) -> NDArray:
-        return np.bincount(self.index, values, len(self))
+        if values is None or self._starts is None:
+            return np.bincount(self.index, values, len(self))
+        return np.add.reduceat(values, self._starts, dtype=float)
+
+    @cached_property
+    def _starts(self) -> NDArray | None:
+        """Where each group begins, if the answers come group by group, as an export's do."""
+        steps = np.diff(self.index, prepend=-1)
+        starts = np.flatnonzero(steps)
+        return starts if len(starts) == len(self) and (steps[starts] == 1).all() else None
 
 
 @dataclass(frozen=True)

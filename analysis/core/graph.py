@@ -29,8 +29,9 @@ def defeats(
     left: NDArray, right: NDArray, left_wins: NDArray, totals: NDArray
 ) -> tuple[NDArray, NDArray]:
     """Arrows from winner to loser. A tie is half a win each, so it points both ways."""
-    won, lost = left_wins > 0, left_wins < totals
-    return np.concatenate([left[won], right[lost]]), np.concatenate([right[won], left[lost]])
+    won, lost = np.flatnonzero(left_wins > 0), np.flatnonzero(left_wins < totals)
+    winners, losers = [left.take(won), right.take(lost)], [right.take(won), left.take(lost)]
+    return np.concatenate(winners), np.concatenate(losers)
 
 
 def cue_cycles(left: NDArray, right: NDArray, cued: NDArray, n_items: int) -> NDArray:

@@ -267,9 +267,10 @@ def _code_items(
     """The items, most often chosen first, and each row's two items, badge and outcome."""
     roles = ("left", "right", "emphasized", "chosen")
     columns = {name: text_codes(responses, name) for name in roles}
+    kept = slice(None) if len(rows) == len(responses) else rows
     names = pd.Index(sorted({*columns["left"][1], *columns["right"][1]}))
     left, right, emphasized, chosen = (
-        names.get_indexer(values).astype(np.int32)[codes[rows]]
+        names.get_indexer(values).astype(np.int32).take(codes[kept])
         for codes, values in columns.values()
     )
     badge = (emphasized == left).astype(np.int8) - (emphasized == right)
@@ -290,7 +291,7 @@ def _code_items(
     order = order[shown[order] > 0]
     recode = np.zeros(size, dtype=np.int32)
     recode[order] = np.arange(len(order))
-    return tuple(names[order]), recode[left], recode[right], badge, won
+    return tuple(names[order]), recode.take(left), recode.take(right), badge, won
 
 
 def _paper_first(procedure: str) -> tuple[int, str]:

@@ -56,7 +56,8 @@ class BradleyTerryFit:
 def logistic(log_odds: NDArray) -> NDArray:
     """scipy's `expit`, in a third of its time."""
     with np.errstate(over="ignore"):
-        chances = np.exp(-log_odds)
+        chances = np.negative(log_odds, dtype=float)
+        np.exp(chances, out=chances)
     chances += 1
     return np.reciprocal(chances, out=chances)
 

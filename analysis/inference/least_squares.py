@@ -20,10 +20,19 @@ class Edges:
     def __init__(self, left: NDArray, right: NDArray, items: int) -> None:
         self.left, self.right, self.items = left, right, items
         nothing = np.zeros(len(left), dtype=bool)
-        self._one_way = sparse.coo_array((nothing, (left, right)), shape=(items, items))
+        self._one_way: sparse.sparray
+        # Displays come sorted by their left item unless two procedures were joined, and in that
+        # order a product takes half the time.
+        if (left[1:] >= left[:-1]).all():
+            starts = np.searchsorted(left, np.arange(items + 1, dtype=left.dtype)).astype(
+                right.dtype
+            )
+            self._one_way = sparse.csr_array((nothing, right, starts), shape=(items, items))
+        else:
+            self._one_way = sparse.coo_array((nothing, (left, right)), shape=(items, items))
         self._other_way = self._one_way.T
 
-    def matrices(self, values: NDArray) -> tuple[sparse.coo_array, sparse.coo_array]:
+    def matrices(self, values: NDArray) -> tuple[sparse.sparray, sparse.sparray]:
         """One value per display at [left, right], and its transpose. The indices are shared."""
         one_way, other_way = copy(self._one_way), copy(self._other_way)
         one_way.data = other_way.data = np.asarray(values, dtype=float)
@@ -38,8 +47,8 @@ class Edges:
         return np.subtract(*self.by_side(values))
 
     def differences(self, scores: NDArray) -> NDArray:
-        differences = scores.take(self.left, mode="clip")
-        differences -= scores.take(self.right, mode="clip")
+        differences = scores.take(self.left)
+        differences -= scores.take(self.right)
         return differences
 
 
@@ -60,14 +69,17 @@ class NormalEquations:
         ridge: float = 0,
     ) -> None:
         self.edges, self.weight, self.cues, self._ridge = edges, weight, cues, ridge
-        self._degree = np.add(*edges.by_side(weight)) + ridge
+        on_left, on_right = edges.by_side(weight)
+        self._degree = on_left + on_right + ridge
         self._links, self._among_cues = (
             np.empty((edges.items, len(cues))),
             np.empty((len(cues),) * 2),
         )
         for row, cue in enumerate(cues):
-            weighted = cue * weight
-            self._links[:, row] = edges.net(weighted)
+            # Position is 1 in every display, so its sums are at hand.
+            constant = cue.dtype == np.int8 and cue.min(initial=1) == cue.max(initial=1) == 1
+            weighted = weight if constant else cue * weight
+            self._links[:, row] = on_left - on_right if constant else edges.net(weighted)
             self._among_cues[row] = np.einsum("ij,j->i", cues, weighted)
         self._group = np.zeros(edges.items, dtype=int) if group is None else group
         # A penalty on each group's sum, as stiff as the items are, keeps the system well posed.

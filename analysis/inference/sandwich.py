@@ -138,9 +138,8 @@ def unit_scores(
 ) -> dict[str, Scores]:
     """The scores of a statistic that one left win in a display moves by `sensitivity`."""
     allowance = fitting_allowance(answers.totals @ (sensitivity != 0), parameters)
-    # Answers reach their displays in no order, so one look-up of both costs half as much as two.
-    moved, expected = np.column_stack([sensitivity, fitted]).take(answers.display, axis=0).T
-    values = answers.weighted(moved * (answers.won - expected))
+    moved = sensitivity.take(answers.display)
+    values = answers.weighted(moved * (answers.won - fitted.take(answers.display)))
     weights = answers.weighted(moved * moved)
 
     def by(units: Grouping) -> Scores:
@@ -156,14 +155,17 @@ def unit_scores(
 
 def plain_error(scores: Mapping[str, Scores], parameters: int) -> float:
     """The standard error as statsmodels gives it, with no correction for leverage."""
-    spreads = {}
+    variances = {}
     for unit, each in scores.items():
         # statsmodels corrects for the sample's size only where there are clusters.
         correction = each.count / (each.count - 1)
         if unit == "answers":
             correction = 1 / float(fitting_allowance(each.count, parameters)) ** 2
-        spreads[unit] = Spread(each.variance * correction, each.count - 1)
-    return float(np.sqrt(overall(spreads).variance))
+        variances[unit] = each.variance * correction
+    cells = variances.pop("cells", 0)
+    # With few clusters the difference can be negative, and statsmodels then has no error to give.
+    variance = sum(variances.values()) - cells
+    return float(np.sqrt(variance if variance > 0 else max(variances.values())))
 
 
 def fitting_allowance(answers: ArrayLike, parameters: ArrayLike) -> NDArray:

@@ -70,13 +70,16 @@ def test_the_papers_counts_give_its_table_2():
         ("llmfao/crowd-comparisons.csv", {}, 0.0405, 0.0909, 0.0518),
         ("llmfao/crowd-comparisons.csv", {"columns": {"context": ""}}, 0.0405, 0.0909, 0.0358),
         ("llmfao/gpt3-crowd-comparisons.csv", {}, 0.3548, 0.8866, 0.1078),
+        ("pwcmp/tone_mapping.csv", {}, None, 0.1482, 0.0882),
+        ("pwcmp/tone_mapping.csv", {"columns": {"context": ""}}, None, 0.1482, 0.0828),
         ("wikisurvey/wikisurvey_eviction_votes.csv", {}, -0.0054, -0.0244, 0.0426),
         ("baseball.csv", {"columns": BASEBALL}, 0.1282, 0.3023, 0.1309),
     ],
 )
 def test_public_data_give_the_reference_values(real_data, file, options, pooled, log_odds, error):
     effect = estimate_effects(read_responses(real_data / file, **options)).iloc[0]
-    assert effect[["pooled", "log_odds"]].tolist() == pytest.approx([pooled, log_odds], abs=5e-5)
+    assert effect["log_odds"] == pytest.approx(log_odds, abs=5e-5)
+    assert pooled is None or effect["pooled"] == pytest.approx(pooled, abs=5e-5)
     assert effect["log_odds_se"] == pytest.approx(error, rel=0.005)
 
 
