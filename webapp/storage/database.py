@@ -28,6 +28,8 @@ OLDEST_SQLITE = (3, 35)
 # What is raised when the database fails, or has no connection to spare.
 UNAVAILABLE = (DBAPIError, PoolTimeoutError, UnavailableError)
 
+# A process counts as busy writing for this long after a commit.
+_BUSY_SECONDS = 0.05
 _MIGRATION_LOCK = 0x70616972
 # A pooler such as PgBouncer may give each transaction another session. So nothing is prepared or
 # set for the session, and `Database` begins each transaction itself, with all that it relies on.
@@ -113,9 +115,9 @@ class Database:
 
         The pause is at most three times the work before it, so the read always goes on.
         """
-        since, now = working_since, time.monotonic()
+        now = time.monotonic()
         until = now + 3 * (now - working_since)
-        while self._last_commit >= since and (since := time.monotonic()) < until:
+        while time.monotonic() < min(until, self._last_commit + _BUSY_SECONDS):
             time.sleep(0.01)
 
     def insert(self, table: Table) -> sqlite.Insert | postgresql.Insert:
