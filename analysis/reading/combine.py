@@ -11,9 +11,10 @@ import pandas as pd
 from analysis.core.columns import LOOKS, paired_columns, paired_names
 from analysis.core.errors import InputError
 from analysis.core.notes import Note
+from analysis.core.words import counted
 from analysis.reading.cells import as_text, from_codes, rename, share_categories, spell
 from analysis.reading.details import DEFAULTS
-from analysis.reading.grid import Table, check_rows, count
+from analysis.reading.grid import Table, check_rows
 from analysis.reading.items import check_item_count
 from analysis.reading.layouts import OWN_NAMES
 from analysis.reading.sides import EITHER, EMPTY, LEFT, RIGHT, TIE
@@ -91,7 +92,7 @@ def separate_participants(tables: Sequence[Table]) -> None:
         for table, label, people in named:
             table.cells["participant"] = rename(people, f"{label}/" + people.categories)
         text = (
-            f"Took {count(ids[ids.duplicated()].nunique(), 'participant id')} found in more than "
+            f"Took {counted(ids[ids.duplicated()].nunique(), 'participant id')} found in more than "
             "one file as different people. If they are the same people, give --same-participants."
         )
         tables[-1].notes.append(Note("shared_ids", text))

@@ -15,6 +15,7 @@ import pandas as pd
 from analysis.core.errors import InputError, listed
 from analysis.core.notes import Level, Note
 from analysis.core.spreadsheet import unescape_cell
+from analysis.core.words import counted
 
 MAX_ROWS = 50_000_000
 MAX_COLUMNS = 20_000
@@ -39,7 +40,7 @@ class Table:
     def error(self, rows: Any, message: str) -> InputError:
         """An error about the first of the flagged rows."""
         others = int(np.count_nonzero(rows)) - 1
-        more = f" (and {count(others, 'more row')})" if others else ""
+        more = f" (and {counted(others, 'more row')})" if others else ""
         return InputError(f"{self.name}, row {self.cells.index[np.argmax(rows)]}{more}: {message}")
 
     def tell(self, code: str, message: str, level: Level = "info", **about: Any) -> None:
@@ -50,8 +51,8 @@ class Table:
         """Count the flagged rows in a note, if there are any. `{rows}` stands for the count."""
         if number := int(np.count_nonzero(rows)):
             where = f"{'first: ' if number > 1 else ''}row {self.cells.index[np.argmax(rows)]}"
-            counted = f"{count(number, 'row')} ({where})"
-            self.tell(code, message.replace("{rows}", counted, 1), level, rows=number)
+            how_many = f"{counted(number, 'row')} ({where})"
+            self.tell(code, message.replace("{rows}", how_many, 1), level, rows=number)
 
     def drop(self, rows: np.ndarray, code: str, message: str) -> None:
         """The only way in which a row that holds anything is dropped: with a note."""
@@ -126,10 +127,6 @@ def keyword(text: str) -> str:
 
 def filled(row: Sequence[str]) -> int:
     return sum(1 for cell in row if cell.strip())
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _names(row: Sequence[str]) -> list[str]:

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from analysis.core.errors import InputError
+from analysis.core.words import counted
 from analysis.reading.cells import as_text, first_value
-from analysis.reading.grid import Table, count
+from analysis.reading.grid import Table
 from analysis.reading.layouts import OWN_NAMES
 
 _ANSWER = ["left", "right", "emphasized", "chosen"]
@@ -64,8 +65,8 @@ def refuse_overlap(tables: Sequence[Table]) -> None:
     for earlier, later in combinations(tables, 2):
         if shared := _shared_answers(earlier.cells, later.cells):
             raise InputError(
-                f"{later.name} holds {count(shared, 'answer')} that {earlier.name} holds too, and "
-                "they would count twice. Give only one of the two files, the more complete one."
+                f"{later.name} holds {counted(shared, 'answer')} that {earlier.name} holds too, "
+                "and they would count twice. Give only the more complete of the two files."
             )
 
 

@@ -11,9 +11,10 @@ import pyarrow as pa
 
 from analysis.core.errors import InputError, listed
 from analysis.core.notes import distinct
+from analysis.core.words import counted
 from analysis.reading.cells import as_text, per_row, per_text
 from analysis.reading.formats import read_any_format
-from analysis.reading.grid import Header, Table, count, keyword
+from analysis.reading.grid import Header, Table, keyword
 from analysis.reading.numbers import NumberColumn, narrowed
 from analysis.reading.sources import Source
 
@@ -137,7 +138,7 @@ def drop_empty_rows(table: Table) -> None:
     empty = _rows_matching(table.cells, lambda name, text: not text)
     if empty.any():
         table.cells = table.cells[~empty]
-        table.tell("empty_rows", f"skipped {count(int(empty.sum()), 'empty row')}.")
+        table.tell("empty_rows", f"skipped {counted(int(empty.sum()), 'empty row')}.")
 
 
 def _rows_matching(cells: pd.DataFrame, test: Callable[[str, str], bool]) -> np.ndarray:
