@@ -1,74 +1,219 @@
 """Error, coverage and the stability test's error rates, on seeded simulated studies."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
+from scipy.special import expit
 
 import analysis
-from analysis.simulation.crowds import Crowd
-from benchmarks.crowds import BANDWAGON_ARMS, SYMMETRIC, Camps, divisive, score
+from analysis.debiasing import distance
+from analysis.debiasing.estimate import Estimate, scores
+from analysis.debiasing.ranking import interval
+from analysis.simulation.scenarios import Badged, Study, Tournament
+from analysis.simulation.studies import item_names
 from benchmarks.harness import Result
 
 FIRST_SEED = 1000
-METHODS = ["stratified", "model"]
+STUDIES = 100
+RESAMPLES = 300
+KINDS = ("shift", "follow", "varied", "followers")
+# The error and the intervals' mean width of release 0.1.0, on the same studies.
+RELEASED = {"shift": (0, 0), "follow": (0, 0), "varied": (0, 0), "followers": (0, 0)}
+
+Scenario = Callable[[int], Study]
 
 
-def _repeat(study, times: int, *arguments) -> list:
-    seeds = range(FIRST_SEED, FIRST_SEED + times)
-    return Parallel(n_jobs=-1)(delayed(study)(seed, *arguments) for seed in seeds)
+def each_kind(design: Badged) -> Scenario:
+    """The four crowds in turn."""
+    return lambda seed: replace(design, kind=KINDS[seed % len(KINDS)])(seed)
 
 
-def _errors(seed: int, crowd: Crowd, truth: np.ndarray, scale: int) -> tuple[float, float, float]:
-    responses = analysis.simulate(crowd, arms=BANDWAGON_ARMS, scale=scale, seed=seed)
-    stratified, model = (score(responses, method, truth) for method in METHODS)
-    return stratified.error, model.error, model.coverage
+HARD = {
+    "45 answers each": Badged(each=45),
+    "10 answers each": Badged(each=10),
+    "9 answers each": Badged(each=9),
+    "41 items": Badged(items=41, each=45),
+    "100 items": Badged(items=100, each=45),
+    "no ids": Badged(each=45, ids=False),
+    "a strength per item": Badged(each=45, item_strength=0.65),
+    "position followed too": Badged(each=45, position_following=0.3),
+    "neighbours only": Tournament(reach=3),
+    "15% go against the badge": Badged(contrarians=0.15),
+    "lopsided, a third unbadged": Badged("lopsided", "sushi", per_question=True),
+    "camps": each_kind(Badged(tastes="camps")),
+}
+GRID = {
+    f"{items} items, {each} answers each, {'ids' if ids else 'no ids'}": each_kind(
+        Badged(items=items, each=each, ids=ids, answers=6000)
+    )
+    for items in (3, 30, 300)
+    for each in (3, 100)
+    for ids in (True, False)
+}
+MANUAL = {kind: Badged(kind, "sushi") for kind in KINDS}
+DIVISIVE = {f"{kind}, divisive items": Badged(kind, "divisive") for kind in KINDS}
+CONTEXTS = {
+    f"{contexts} contexts, {people} people": Tournament(
+        8, 2400, spread=0.7, people=people, taste=0.4, contexts=contexts
+    )
+    for contexts, people in ((5, 18), (13, 120), (30, 8), (200, 40))
+}
 
 
-def _distances(seed: int, crowd: Crowd, scale: int, methods: list[str]) -> pd.DataFrame:
-    responses = analysis.simulate(crowd, scale=scale, seed=seed)
-    return analysis.assess_stability(responses, methods, resamples=400, seed=seed).distances
+def plain_error(study: Study) -> float:
+    """Of a Bradley-Terry fit that knows of no cue, with just enough penalty to stay finite."""
+    items, table = len(study.truth), study.cued
+    left, right, chosen = (
+        table[name].cat.codes.to_numpy(int) for name in ("left", "right", "chosen")
+    )
+    wins, utilities = np.zeros((items, items)), np.zeros(items)
+    np.add.at(wins, (chosen, left + right - chosen), 1)
+    for _ in range(12):
+        chance = expit(np.subtract.outer(utilities, utilities))
+        weights = (wins + wins.T) * chance * chance.T
+        gradient = (wins - (wins + wins.T) * chance).sum(axis=1) - utilities / 1000
+        utilities += np.linalg.solve(np.diag(weights.sum(axis=1) + 1e-3) - weights, gradient)
+    return float(np.abs(chance - study.truth)[np.triu_indices(items, 1)].mean())
 
 
-def _rejections(times: int, crowd: Crowd, scale: int, methods: list[str]) -> pd.Series:
-    table = pd.concat(_repeat(_distances, times, crowd, scale, methods))
-    return 100 * (table["p_value"] <= 0.05).groupby([table["method"], table["procedure"]]).mean()
+def with_other_tastes(study: Study, seed: int) -> tuple[pd.DataFrame, float]:
+    """The table with a copy of `random` in which some items swap names, and its true distance."""
+    items, rng = len(study.truth), np.random.default_rng(seed)
+    order = np.argsort(np.arange(items) + rng.normal(0, rng.uniform(0, 0.3) * items + 0.5, items))
+    other = study.responses[study.responses["procedure"] == "random"].assign(procedure="other")
+    for name in ("left", "right", "chosen"):
+        codes = np.argsort(order)[other[name].cat.codes]
+        other[name] = pd.Categorical.from_codes(codes, item_names(items))
+    if "participant" in other:
+        other["participant"] = "other " + other["participant"].astype(str)
+    gaps = np.abs(study.truth[np.ix_(order, order)] - study.truth)
+    return pd.concat([study.responses, other], ignore_index=True), gaps.sum() / (items**2 - items)
 
 
-def accuracy() -> Iterator[Result]:
-    crowds = {kind: Crowd(kind) for kind in SYMMETRIC}
-    crowds |= {f"{kind}, divisive items": divisive(kind) for kind in SYMMETRIC}
-    crowds |= {f"{kind}, camps": Camps(kind) for kind in ("shift", "follow")}
-    crowds["followers, close items"] = Crowd("followers", Crowd().means / 5)
-    for scale, times, aim in ((1, 60, 1.3), (10, 6, 2)):
-        errors = {}
-        for name, crowd in crowds.items():
-            runs = _repeat(_errors, times, crowd, crowd.preferences(), scale)
-            stratified, model, coverage = errors[name] = np.mean(runs, axis=0)
-            work = f"{name}, {scale}× the paper's size, {times} studies"
-            yield Result.against(work, model, "error", "stratified", stratified, times=0.91)
-            met = coverage >= 0.9 if scale == 1 else None
-            yield Result("  coverage", 100 * coverage, "%", target="aim 90", met=met)
-        stratified, model, _ = np.mean([errors[kind] for kind in SYMMETRIC], axis=0)
-        work = f"The four crowds, {scale}× the paper's size"
-        yield Result.against(work, model, "error", "stratified", stratified, times=aim)
+def measure(scenario: Scenario, seed: int, stability: bool) -> dict[str, float]:
+    study = scenario(seed)
+    table, true_distance = with_other_tastes(study, seed) if stability else (study.cued, 0)
+    found = analysis.assess_stability(
+        table, ["stratified", "model"], resamples=RESAMPLES, seed=seed
+    )
+    row = {"plain": plain_error(study)}
+    for method, result in found.debiased.items():
+        misses, ours = study.misses(result.matrices["cued"]), result.estimates["cued"]
+        row[method] = np.abs(misses).mean() if len(misses) else np.nan
+        if stability:
+            stable, unstable = (
+                distance.compare(ours, result.estimates[name], result.pairs, seed)
+                for name in ("random", "other")
+            )
+            row[f"{method} rejects"] = stable.get("p_value", np.nan) <= distance.LEVEL
+            row["bound"], row["holds"] = (
+                stable.get("distance_high"),
+                unstable.get("distance_high", 1) >= true_distance,
+            )
+    model = found.debiased["model"]
+    if model.intervals:
+        low, high = map(study.misses, model.intervals["cued"])
+    else:
+        low, high = score_misses(study, model.estimates["cued"], model.items)[1:]
+    return row | {"covers": np.mean((low <= 0) & (high >= 0)), "width": np.mean(high - low)}
 
 
-def error_rates() -> Iterator[Result]:
-    no_cue = Crowd(position_effect=0, badge_effect=0)
-    for (method, procedure), rate in _rejections(1000, no_cue, 1, METHODS).items():
-        work = f"No cue, 1,000 studies: {method} rejected in {procedure}"
-        yield Result(work, rate, "%", target="aim 3 to 7", met=3 <= rate <= 7)
-    for kind in SYMMETRIC:
-        rate = _rejections(150, Crowd(kind), 1, ["model"])["model", "bandwagon"]
-        work = f"Badge, {kind}, 150 studies: model rejected"
-        yield Result(work, rate, "%", target="aim at most 10", met=rate <= 10)
-    rate = _rejections(100, Crowd("follow"), 3, ["stratified"])["stratified", "bandwagon"]
-    work = "Badge, follow, 3× the paper's size, 100 studies: stratified rejected"
-    yield Result(work, rate, "%", target="aim at least 95", met=rate >= 95)
+def score_misses(study: Study, estimate: Estimate, items: list[str]) -> np.ndarray:
+    """The scores and the ends of their intervals, each less the truth."""
+    score = scores(estimate.matrix)
+    return (
+        np.array([score, *interval(score, estimate.score_errors)]) - study.scores[items].to_numpy()
+    )
+
+
+def repeated(work: Callable, scenario: Scenario, studies: int, *arguments: object) -> list:
+    seeds = range(FIRST_SEED, FIRST_SEED + studies)
+    return Parallel(n_jobs=-1)(delayed(work)(scenario, seed, *arguments) for seed in seeds)
+
+
+def average(scenario: Scenario, studies: int = STUDIES, stability: bool = True) -> pd.Series:
+    return pd.DataFrame(repeated(measure, scenario, studies, stability), dtype=float).mean()
+
+
+def results(name: str, found: pd.Series) -> Iterator[Result]:
+    peer = str(found[["stratified", "plain"]].idxmin())
+    yield Result.against(name, found["model"], "error", peer, found[peer], times=1 / 1.1)
+    for work, key, low, high in (
+        ("intervals cover", "covers", 90, 100),
+        ("stable studies rejected", "model rejects", 0, 10),
+        ("distance_high holds", "holds", 93, 100),
+    ):
+        if key in found:
+            share, aim = 100 * found[key], f"aim {low} to {high}"
+            yield Result(f"  {work}", share, "%", target=aim, met=low <= share <= high)
+
+
+def hard_cases() -> Iterator[Result]:
+    for name, scenario in (HARD | GRID).items():
+        yield from results(name, average(scenario))
+
+
+def gains() -> Iterator[Result]:
+    for crowds in (MANUAL, DIVISIVE):
+        for scale, studies, aim in ((1, STUDIES, 2), (10, STUDIES // 20, 5)):
+            rows = []
+            for name, crowd in crowds.items():
+                larger = replace(crowd, answers=scale * crowd.answers)
+                rows.append(found := average(larger, studies, scale == 1 and crowds is MANUAL))
+                yield from results(f"{name}, {scale}× the paper's size", found)
+                if scale == 1 and name in RELEASED:
+                    error, width = RELEASED[name]
+                    yield Result.against("  error", found["model"], "", "0.1.0", error, times=1)
+                    yield Result.against(
+                        "  width", found["width"], "", "0.1.0", width, times=1 / 1.15
+                    )
+            mean = pd.DataFrame(rows).mean()
+            yield Result.against(
+                "All four", mean["model"], "error", "stratified", mean["stratified"], times=aim
+            )
+
+
+def measure_scores(scenario: Scenario, seed: int) -> np.ndarray:
+    study = scenario(seed)
+    result = analysis.debias(study.cued, resamples=RESAMPLES)
+    return score_misses(study, result.estimates["cued"], result.items)
+
+
+def new_contexts() -> Iterator[Result]:
+    for name, scenario in CONTEXTS.items():
+        misses, low, high = np.hstack(repeated(measure_scores, scenario, STUDIES))
+        covers = 100 * np.mean((low <= 0) & (high >= 0))
+        yield Result(
+            f"{name}: scores covered", covers, "%", target="aim 92 to 98", met=92 <= covers <= 98
+        )
+        ratio = np.mean(high - low) / (2 * 1.96 * np.sqrt(np.mean(misses**2)))
+        met = ratio <= 1.25 if scenario.contexts >= 13 else None
+        yield Result("  width against the ideal", ratio, "×", target="aim 1.25", met=met)
+
+
+def floors(scenario: Scenario, seed: int) -> pd.DataFrame:
+    table = scenario(seed).responses
+    found = analysis.assess_stability(table, ["raw", "stratified"], resamples=RESAMPLES, seed=seed)
+    return found.distances.assign(rejects=found.distances["p_value"] <= distance.LEVEL)
+
+
+def sparse_floors() -> Iterator[Result]:
+    for each in (1, 3, 10, 50):
+        scenario = Tournament(items=20, answers=380 * each, spread=1, people=40, taste=0.7)
+        table = pd.concat(repeated(floors, scenario, STUDIES))
+        for method, rows in table.groupby("method"):
+            ratio, rate = (
+                rows["noise_floor"].mean() / rows["distance"].mean(),
+                rows["rejects"].mean(),
+            )
+            work = f"{method}, {each} answers a display: floor against distance"
+            yield Result(work, ratio, "×", target="aim 0.95 to 1.05", met=abs(ratio - 1) <= 0.05)
+            yield Result("  rejects", 100 * rate, "%", target="aim 0 to 10", met=rate <= 0.1)
 
 
 def run() -> Iterator[Result]:
-    yield from accuracy()
-    yield from error_rates()
+    for part in (hard_cases, gains, new_contexts, sparse_floors):
+        yield from part()

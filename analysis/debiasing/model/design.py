@@ -7,6 +7,7 @@ from itertools import compress, repeat
 import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg, sparse
+from scipy.special import ndtri
 
 from analysis.core.comparisons import Comparisons
 from analysis.core.graph import components, cue_cycles
@@ -66,6 +67,8 @@ class Design:
         met = met.reshape(items, items) + met.reshape(items, items).T
         self.most_shown = _most(met.sum(axis=1))
         self.trends = _trends(met)
+        lead = (data.wins - data.totals / 2) @ self.of_items / (met.sum(axis=1) + 2)
+        self.first_guess = ndtri(0.5 + lead)  # of the utilities
 
         # Each term is scaled to a typical size of 1, so that one prior suits any unit.
         sizes = np.sqrt((shown.design**2.0).sum(axis=1) / np.count_nonzero(shown.design, axis=1))
@@ -133,6 +136,13 @@ def _trends(met: NDArray) -> NDArray:
     deviation of 1/ℓ − 2. A graph in which items meet at random has none, or only faint ones.
     """
     root = np.maximum(met.sum(axis=1), 1) ** -0.5
-    values, vectors = linalg.eigh(met * root * root[:, None], subset_by_value=(0.5, 1 - 1e-9))
+    walk = met * root * root[:, None]
+    # A random pattern that dies out within twenty steps shows cheaply that there are none.
+    pattern = np.random.default_rng(0).standard_normal(len(met))
+    for _ in range(20):
+        pattern = walk @ pattern
+    if np.abs(pattern - walk @ pattern).max() < 1e-13:
+        return np.empty((len(met), 0))
+    values, vectors = linalg.eigh(walk, subset_by_value=(0.5, 1 - 1e-9))
     trends = (vectors * root[:, None] * (1 / (1 - values) - 2))[:, -MOST_TRENDS:]
     return trends / np.sqrt(max((root**2).mean(), (trends**2).sum() / len(met)))

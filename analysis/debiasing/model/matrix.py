@@ -8,6 +8,7 @@ from scipy import sparse
 
 from analysis.debiasing.estimate import Estimate, opponents
 from analysis.debiasing.model.design import Sway
+from analysis.debiasing.model.information import scaled
 from analysis.debiasing.model.population import Population, link
 from analysis.debiasing.pairs import Pairs
 from analysis.inference.resampling import Resampler
@@ -19,7 +20,7 @@ def without_cues(
     resampler: Resampler,
     wanted: Pairs,
 ) -> Estimate:
-    design, pairs = fit.design, fit.design.pairs
+    design, pairs, known = fit.design, fit.design.pairs, fit.information
     utilities = fit.utilities(fit.effects)
     margins = np.subtract.outer(utilities, utilities)
     margins[pairs.first, pairs.second] += fit.residuals
@@ -34,7 +35,7 @@ def without_cues(
         return replace(Estimate.none(wanted), matrix=matrix)
     # The link is flat for an item that never loses, though its margin is far from certain. So the
     # slope is no less than its average over the margin's posterior.
-    covariance = fit.utilities(fit.utilities(fit.covariance).T)
+    covariance = fit.utilities(fit.utilities(known.covariance).T)
     wider = np.add.outer(*[covariance.diagonal()] * 2) - 2 * covariance
     wider = np.sqrt(wider.clip(0) + deviations**2)
     slopes = np.maximum(slopes / deviations, link(margins / wider)[1] / wider) * ~apart
@@ -42,28 +43,30 @@ def without_cues(
 
     # The outputs are the wanted pairs' chances and then the items' scores.
     steep, rivals = wanted.read(slopes)[:, None], opponents(matrix)[:, None]
+    sums = slopes.sum(axis=1)[:, None]
     found, place = pairs.find(wanted)
     chosen = sparse.csr_array(
-        (steep[found, 0], (np.flatnonzero(found), place)), shape=(len(wanted), len(pairs))
+        (steep[found, 0], (place, np.flatnonzero(found))), shape=(len(pairs), len(wanted))
     )
-    of_residuals = sparse.vstack([chosen, pairs.differences.T * pairs.read(slopes) / rivals])
-    of_residuals = of_residuals.tocsc() * fit.give
-    taken = of_residuals @ fit.shared
+    in_scores = scaled(pairs.differences, pairs.read(slopes) / rivals[pairs.first, 0])
+    # Pairs by outputs: how a gradient in each residual moves them, with the effects held still.
+    by_pair = scaled(sparse.hstack([chosen, in_scores], format="csr"), known.residual_variance)
+    taken = by_pair.T.tocsr() @ known.shared
 
     def outputs(gradient: NDArray) -> NDArray:
-        effects = fit.covariance @ gradient
+        effects = known.covariance @ gradient
         moved = fit.utilities(effects)
         chances = wanted.differences @ moved
-        scores = slopes.sum(axis=1)[:, None] * moved - slopes @ moved
+        scores = sums * moved - slopes @ moved
         if sway and "scales" in fit.names:
             moved, weights = sway.scales @ effects[fit.names == "scales"], slopes * rescaled
             chances -= wanted.read(rescaled)[:, None] * (abs(wanted.differences) @ moved)
             scores -= weights.sum(axis=1)[:, None] * moved + weights @ moved
         return np.vstack([steep * chances, scores / rivals]) - taken @ effects
 
-    to_pairs = design.of_pairs.T * fit.per_win
-    to_effects = (fit.columns.T * fit.per_win - fit.shared.T * fit.give @ to_pairs).tocsc()
-    directly = (of_residuals @ to_pairs).tocsc()
+    of_pairs = scaled(design.of_pairs, fit.per_win)
+    held = of_pairs @ scaled(known.shared, known.residual_variance)
+    to_effects, directly = (scaled(known.columns, fit.per_win) - held).T, (of_pairs @ by_pair).T
 
     def respond(noise: NDArray) -> NDArray:
         return outputs(to_effects @ noise) + directly @ noise
@@ -71,16 +74,16 @@ def without_cues(
     # Shrinking errs alike wherever the truth is alike. So all procedures draw the same true
     # utilities and residuals, and that error cancels between them as far as they shrink alike.
     common, own = resampler.common_rng("truths"), resampler.own_rng("doubt")
-    of_effects, of_pairs = fit.deviations
+    of_effects, of_residuals = fit.deviations
     truths = own.standard_normal((len(of_effects), resampler.count))
     truths[: len(matrix)] = common.standard_normal((len(matrix), resampler.count))
-    residuals = of_pairs * common.standard_normal((len(wanted), resampler.count))
+    residuals = of_residuals * common.standard_normal((len(wanted), resampler.count))
     pulled = -fit.residual_penalty * residuals[found]
     gradient = -(fit.penalty * of_effects)[:, None] * truths
-    gradient -= fit.shared[place].T @ (fit.give[place, None] * pulled)
+    gradient -= known.shared[place].T @ (known.residual_variance[place, None] * pulled)
     surprises, lacking = fit.noise()
     gradient[: len(matrix)] += own.normal(0, np.sqrt(lacking), (resampler.count, len(matrix))).T
-    others = outputs(gradient) + of_residuals.tocsc()[:, place] @ pulled
+    others = outputs(gradient) + by_pair[place].T @ pulled
     others[np.flatnonzero(~found)] -= (steep * residuals)[~found]
     if sway:
         by_share = sway.leans / 2 - np.abs(sway.leans) * (fit.considered - 0.5)

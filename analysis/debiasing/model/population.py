@@ -12,17 +12,18 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import linalg, sparse
+from scipy import sparse
 from scipy.special import expit, ndtr
 
 from analysis.core.comparisons import Comparisons
 from analysis.debiasing.model.design import KNOWN, TYPICAL, Block, Design, Sway
+from analysis.debiasing.model.information import Information
 from analysis.inference.resampling import Resampler
 
 # The prior deviation of the logarithm of each effect's own deviation.
 HYPERPRIOR = 1.5
 MAX_STEPS = 30
-TOLERANCE = 0.03  # the length of the last step, in standard errors an effect
+TOLERANCE = 0.1  # the length of the last step, in standard errors an effect
 # Items times draws, which gives a design effect to within a few percent.
 PROBES = 4000
 
@@ -45,7 +46,8 @@ class Population:
     ) -> None:
         self.design, self.data, data = design, design.data, design.data
         blocks = {name: sparse.csr_array(columns) for name, columns in (*design.blocks(), *extra)}
-        self.columns = sparse.hstack(list(blocks.values()), format="csr")
+        columns = sparse.hstack(list(blocks.values()), format="csr")
+        self.information = Information(columns, design.of_pairs)
         self.names = np.repeat(list(blocks), [each.shape[1] for each in blocks.values()])
         # A block has one deviation, but groups of items that never met have one each.
         groups = design.group.max() + 1
@@ -55,7 +57,11 @@ class Population:
         self._component[: len(design.group)] = design.group
         self._typical = np.array([TYPICAL[kind] for kind in self._kinds], dtype=float)
         self._deviation, self._design_effect = self._typical.copy(), np.ones(len(self._kinds))
+        # Two or three items cannot show how widely utilities spread, so theirs stay near typical.
+        self._firmness = np.full(len(self._kinds), HYPERPRIOR**-2)
+        self._firmness[:groups] = np.minimum(np.bincount(design.group) / 4, HYPERPRIOR) ** -2
         self.effects, self.residuals = np.zeros(len(self.names)), np.zeros(len(design.pairs))
+        self.effects[: len(design.group)] = design.first_guess
 
         self._won = sway.won if sway else data.won
         self._weight: NDArray = sway.weight if sway else np.ones(len(data))
@@ -73,7 +79,8 @@ class Population:
     def utilities(self, effects: NDArray) -> NDArray:
         """The utilities that these effects add up to, with a column for each of theirs."""
         basis = np.hstack([self.design.trends, self.design.item_means])
-        return effects[: len(basis)] + basis @ effects[len(basis) : sum(basis.shape)]
+        own, shared = effects[: len(basis)], effects[len(basis) : sum(basis.shape)]
+        return own + basis @ shared if len(shared) else own
 
     @property
     def deviations(self) -> tuple[NDArray, float]:
@@ -88,25 +95,31 @@ class Population:
 
     def settle(self) -> None:
         """Fisher scoring for the effects, in turn with the logarithms of their deviations."""
-        for count in range(MAX_STEPS):
-            before, start = self._evaluate(), (self.effects, self.residuals)
-            self._factorise()
+        inverse = self.information
+        if not hasattr(self, "margin"):
+            self._evaluate()
+        for _ in range(MAX_STEPS):
+            penalties = self._design_effect / self._deviation**2
+            self.penalty, self.residual_penalty = penalties[self._component], penalties[-1]
+            inverse.update(self._weights, self.penalty, self.residual_penalty)
             score = self.per_win * (self._wins - self.totals * self.chance)
-            pulls = -self.penalty * start[0], -self.residual_penalty * start[1]
-            effects, residuals = self._solve(score[:, None], *(each[:, None] for each in pulls))
-            margin, information = self.margin, self._information
+            step = inverse.solve(
+                inverse.to_effects @ score - self.penalty * self.effects,
+                inverse.to_pairs @ score - self.residual_penalty * self.residuals,
+            )
+            effects, residuals, margin = self.effects, self.residuals, self.margin
+            before, weights = self._log_posterior(), self._weights
             for length in 0.5 ** np.arange(10):
-                self.effects = start[0] + length * effects[:, 0]
-                self.residuals = start[1] + length * residuals[:, 0]
-                if self._evaluate() >= before:
+                self.effects, self.residuals = (
+                    effects + length * step[0],
+                    residuals + length * step[1],
+                )
+                self._evaluate()
+                if self._log_posterior() >= before:
                     break
-            moved = information @ (self.margin - margin) ** 2
             change = self._deviation_step()
-            if (
-                count
-                and moved <= TOLERANCE**2 * self._determined.sum()
-                and np.abs(change).max() < 0.2
-            ):
+            moved = weights @ (self.margin - margin) ** 2 / (self._determined.sum() + 1)
+            if moved < TOLERANCE**2 and np.abs(change).max() < 0.2:
                 break
             self._deviation *= np.exp(change)
 
@@ -119,15 +132,16 @@ class Population:
         residuals, kind = self.noise()[0], np.unique(self._kinds, return_inverse=True)[1]
         if "answers" in sampled.groupings:
             noise = self.data.per_display(residuals**2) @ self.per_win**2
-            self._design_effect[:] = (noise + 1) / (self._information.sum() + 1)
+            self._design_effect[:] = (noise + 1) / (self._weights.sum() + 1)
         else:
 
             def fitted(noise: NDArray) -> NDArray:
                 score = self.per_win[:, None] * noise
-                effects, pairs = self._solve(score, 0, 0)
+                gradient = self.information.to_effects @ score, self.information.to_pairs @ score
+                effects, pairs = self.information.solve(*gradient)
                 parts = np.zeros((kind.max() + 1, score.shape[1]))
-                np.add.at(parts, kind[self._component], effects * (self.columns.T @ score))
-                parts[kind[-1]] = (pairs * (self.design.of_pairs.T @ score)).sum(axis=0)
+                np.add.at(parts, kind[self._component], effects * gradient[0])
+                parts[kind[-1]] = np.einsum("ij,ij->j", pairs, gradient[1])
                 return np.sqrt(np.abs(parts))
 
             draws = int(np.clip(PROBES // len(sampled.items), 8, 200))
@@ -154,51 +168,31 @@ class Population:
     def left_out(self, row: NDArray) -> NDArray:
         """These answers' margins without the shifts, had each been left out of the fit."""
         design, display = self.design, self.data.display[row]
-        pair, of_items = design.pair[display], abs(design.of_items[display]) @ self._item_variance
-        variance = self.give[pair] + (1 - self._residual_shares[pair]) ** 2 * of_items
+        pair, known = design.pair[display], self.information
+        of_items = abs(design.of_items[display]) @ (1 / known.diagonal[: len(design.group)])
+        variance = known.residual_variance[pair] + (1 - known.residual_shares[pair]) ** 2 * of_items
         per_win, slope = self.per_win[display], self.slope[display]
         own = variance * per_win / np.maximum(1 - variance * per_win * slope, 0.5)
         margin = self.margin[display] - self["shifts"] @ design.values[:, display]
         return margin - own * (self.data.won[row] - self.chance[display])
 
-    def _evaluate(self) -> float:
-        """The log posterior, with the chances and their derivatives in the margins."""
-        self.margin = self.columns @ self.effects + self.design.of_pairs @ self.residuals
+    def _evaluate(self) -> None:
+        """The chances, and their derivatives in the margins."""
+        self.margin = (
+            self.information.columns @ self.effects + self.design.of_pairs @ self.residuals
+        )
         self.considered, steepness = link(self.margin * self.scale)
         chance = 0.5 + self._followed + self._considers * (self.considered - 0.5)
         self.chance = chance = np.clip(chance, 1e-9, 1 - 1e-9)
         self.slope = self._considers * steepness * self.scale
-        self.per_win = self.slope / (chance * (1 - chance))
-        self._information = self.totals * self.slope * self.per_win
-        penalties = self._design_effect / self._deviation**2
-        self.penalty, self.residual_penalty = penalties[self._component], penalties[-1]
-        likelihood = self._wins @ np.log(chance) + (self.totals - self._wins) @ np.log1p(-chance)
-        prior = self.penalty @ self.effects**2 + self.residual_penalty * (self.residuals**2).sum()
-        return likelihood - prior / 2
+        self.per_win = self.slope / (chance * (1 - chance))  # the score of one more win
+        self._weights = self.totals * self.slope * self.per_win
+        losses = self.totals - self._wins
+        self._log_likelihood = self._wins @ np.log(chance) + losses @ np.log(1 - chance)
 
-    def _factorise(self) -> None:
-        """Invert the Fisher information, with the residuals eliminated."""
-        weighted = self.columns * self._information[:, None]
-        self.shared = (self.design.of_pairs.T @ weighted).tocsr()  # pairs by effects
-        by_pair = self._information @ abs(self.design.of_pairs)
-        self.give = 1 / (by_pair + self.residual_penalty)
-        self._residual_shares = by_pair * self.give
-        information = (self.columns.T @ weighted).toarray()
-        information -= (self.shared.T @ (self.shared * self.give[:, None])).toarray()
-        # The second part keeps sums that the data cannot see, as of all utilities, solvable.
-        np.einsum("ii->i", information)[:] += self.penalty + 1e-12 * information.diagonal()
-        self._item_variance = 1 / information.diagonal()[: len(self.design.group)]
-        factor = linalg.cholesky(information.T, overwrite_a=True, check_finite=False)
-        upper = linalg.lapack.dpotri(factor, overwrite_c=True)[0]
-        self.covariance = upper + np.triu(upper, 1).T
-
-    def _solve(
-        self, score: NDArray, on_effects: NDArray | float, on_residuals: NDArray | float
-    ) -> tuple[NDArray, NDArray]:
-        """The step in the effects and the residuals, for a score per display and other pulls."""
-        free = self.give[:, None] * (self.design.of_pairs.T @ score + on_residuals)
-        effects = self.covariance @ (self.columns.T @ score + on_effects - self.shared.T @ free)
-        return effects, free - self.give[:, None] * (self.shared @ effects)
+    def _log_posterior(self) -> float:
+        prior = self.penalty @ self.effects**2 + self.residual_penalty * np.sum(self.residuals**2)
+        return self._log_likelihood - prior / 2
 
     def _deviation_step(self) -> NDArray:
         """A scoring step toward the most probable logarithm of each deviation."""
@@ -207,14 +201,15 @@ class Population:
             sums = np.bincount(self._component, per_effect, len(self._kinds) - 1)
             return np.append(sums, of_residuals)
 
-        # The share of each effect that the data, and not its prior, determine.
-        shares, residual = 1 - self.penalty * self.covariance.diagonal(), self._residual_shares
+        shares, residual = self.information.shares, self.information.residual_shares
         items = shares[: len(self.design.group) + self.design.trends.shape[1]].sum()
         free = max(1 - items / len(residual), 0)
         self._determined = total(shares, free * residual.sum())
         squares = total(self.effects**2, np.sum(self.residuals**2)) / self._deviation**2
-        score = squares - self._determined - np.log(self._deviation / self._typical) / HYPERPRIOR**2
-        information = 2 * total(shares**2, free * residual @ residual) + HYPERPRIOR**-2
+        score = (
+            squares - self._determined - np.log(self._deviation / self._typical) * self._firmness
+        )
+        information = 2 * total(shares**2, free * residual @ residual) + self._firmness
         information += np.maximum(self._determined - squares, 0)
         step = np.log(np.clip(1 + 2 * score / information, 1 / 9, 9)) / 2
         return np.where(np.isin(self._kinds, KNOWN), 0, step)
