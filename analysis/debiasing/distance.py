@@ -10,7 +10,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.debiasing.estimate import Estimate
+from analysis.debiasing.estimate import Cells, Estimate
 from analysis.debiasing.pairs import Pairs
 
 LEVEL = 0.05
@@ -19,6 +19,9 @@ POWER = 0.8
 SEARCHED_PAIRS = 500
 # A distance that is smaller than noise would give is luck, and must not shrink the bound to zero.
 LUCKIEST = 0.25
+# Over thousands of pairs noise is so steady that an error of this share in the floor would decide.
+FLOOR_DOUBT = 0.04
+REDRAWN_PAIRS = 20_000
 COLUMNS = ["distance", "distance_high", "noise_floor", "p_value", "detectable", "pairs"]
 
 
@@ -37,7 +40,10 @@ def compare(ours: Estimate, theirs: Estimate, followed: Pairs, seed: int) -> dic
     # As in Student's t, allow for the spread between the units being only an estimate.
     freedom = np.clip(np.median(np.asarray(errors.spread.freedom)), 1, 1e6)
     widening = np.sqrt(freedom / rng.chisquare(freedom, len(errors)))
+    widening *= rng.lognormal(0, FLOOR_DOUBT, len(errors))
     sizes, observed = np.abs(errors.draws).mean(axis=1), np.abs(gaps[known]).mean()
+    if ours.cells and theirs.cells:
+        sizes *= _for_few_answers(ours.cells(), theirs.cells(), known, rng)
     by_chance = sizes * widening
     some = slice(None, None, 1 + int(known.sum()) // SEARCHED_PAIRS)
     noise = errors.draws[:, some]
@@ -45,11 +51,31 @@ def compare(ours: Estimate, theirs: Estimate, followed: Pairs, seed: int) -> dic
     noise = noise * (by_chance / np.maximum(np.abs(noise).mean(axis=1), 1e-300))[:, None]
     bound = _upper_bound(noise, gaps[known][some], max(observed, np.quantile(by_chance, LUCKIEST)))
     return row | {
-        "distance_high": min(bound, 1),
+        "distance_high": min(bound / min(ours.reliability, theirs.reliability), 1),
         "noise_floor": sizes.mean(),
         "p_value": (1 + (by_chance >= observed).sum()) / (1 + len(by_chance)),
         "detectable": _detectable(noise, np.quantile(by_chance, 1 - LEVEL), rng),
     }
+
+
+def _for_few_answers(ours: Cells, theirs: Cells, known: NDArray, rng: np.random.Generator) -> float:
+    """What to multiply a floor by, since shares of a few answers are far from normal.
+
+    Both procedures are drawn again, answer by answer, from the same preferences.
+    """
+    means = [each.chances[known] @ each.prior for each in (ours, theirs)]
+    shares = []
+    for cells, mean in zip((ours, theirs), means, strict=True):
+        chances = cells.chances[known] + (np.mean(means, axis=0) - mean)[:, None]
+        totals = np.maximum(cells.totals[known].round(), 1).astype(np.int64)
+        totals = np.broadcast_to(totals, (1 + REDRAWN_PAIRS // len(totals), *totals.shape))
+        # A pair cannot be tied more often than twice the chance of its weaker item.
+        tied = np.minimum(cells.tie_share, 1 - np.abs(2 * chances.clip(0, 1) - 1))
+        ties = rng.binomial(totals, tied)
+        wins = rng.binomial(totals - ties, ((chances - tied / 2) / (1 - tied + 1e-12)).clip(0, 1))
+        shares.append((wins + ties / 2) / totals @ cells.prior)
+    if_normal = np.sqrt(2 / np.pi * (ours.variance + theirs.variance)[known]).mean()
+    return float(np.abs(shares[0] - shares[1]).mean() / if_normal)
 
 
 def _upper_bound(noise: NDArray, gaps: NDArray, observed: float) -> float:

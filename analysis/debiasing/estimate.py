@@ -1,5 +1,6 @@
 """What every method returns for one procedure."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,6 +24,17 @@ class Mechanism:
 
 
 @dataclass(frozen=True)
+class Cells:
+    """What a weighted share of wins rests on. Arrays are pairs that were asked for by strata."""
+
+    totals: np.ndarray
+    chances: np.ndarray  # that the first item wins, smoothed by the model
+    prior: np.ndarray  # per stratum
+    tie_share: float
+    variance: np.ndarray  # per pair: what its errors would have if answers were independent
+
+
+@dataclass(frozen=True)
 class Estimate:
     """A matrix, and draws of its error. Its notes do not name the procedure or the method."""
 
@@ -31,6 +43,8 @@ class Estimate:
     score_errors: Errors  # a column for each item
     notes: tuple[Note, ...] = ()
     mechanisms: tuple[Mechanism, ...] = ()
+    reliability: float = 1  # the share of a true difference that shrinking leaves in the matrix
+    cells: Callable[[], Cells] | None = None  # for shares of wins; found only when needed
 
     @classmethod
     def none(cls, wanted: Pairs) -> "Estimate":

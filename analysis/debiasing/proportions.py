@@ -1,5 +1,7 @@
 """`raw` and `stratified`: weighted shares of wins, pair by pair."""
 
+from functools import cache
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -7,7 +9,8 @@ from analysis.core.codes import joint_codes
 from analysis.core.comparisons import Comparisons
 from analysis.core.errors import NotEstimableError, listed
 from analysis.core.notes import Note
-from analysis.debiasing.estimate import Estimate, opponents
+from analysis.debiasing.estimate import Cells, Estimate, opponents
+from analysis.debiasing.model import first_fit
 from analysis.debiasing.pairs import Pairs, summing
 from analysis.inference.resampling import Resampler
 
@@ -87,7 +90,18 @@ def _weighted_shares(
         draws = (rng.standard_normal((len(pairs), size)) for size in resampler.batches(len(pairs)))
         errors = errors.plus(np.vstack([outputs(top_up * each).T for each in draws]))
     notes = _missing_pairs(data.items, pairs[paired], complete[paired])
-    return Estimate(matrix, errors[: len(wanted)], errors[len(wanted) :], notes)
+
+    @cache
+    def cells() -> Cells:
+        chance = first_fit(data).chance
+        smooth = per_cell(np.where(side > 0, chance, 1 - chance) * data.totals) / totals
+        variance = (squares / totals**2 + lacking) @ prior**2
+        at = np.zeros(len(wanted), dtype=int)
+        at[found] = place
+        ties = data.per_display(data.won == 0.5).sum() / data.size
+        return Cells(totals[at], smooth[at], prior, ties, variance[at])
+
+    return Estimate(matrix, errors[: len(wanted)], errors[len(wanted) :], notes, cells=cells)
 
 
 def _missing_pairs(items: tuple[str, ...], shown: Pairs, complete: NDArray) -> tuple[Note, ...]:

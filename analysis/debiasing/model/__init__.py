@@ -21,12 +21,21 @@ from analysis.inference.resampling import Resampler
 
 
 # The matrices are small or are waiting on memory, so more threads would only slow each other.
-@ThreadpoolController().wrap(limits=1, user_api="blas")
+_THREADS = ThreadpoolController()
+
+
+@_THREADS.wrap(limits=1, user_api="blas")
+def first_fit(data: Comparisons) -> Population:
+    """Step 1: the fit in which every cue is a plain shift."""
+    fit = Population(Design(data))
+    fit.settle()
+    return fit
+
+
+@_THREADS.wrap(limits=1, user_api="blas")
 def model(data: Comparisons, resampler: Resampler, wanted: Pairs) -> Estimate:
-    design = Design(data)
-    fit = first = Population(design)
-    first.settle()
-    sway = None
+    fit = first = first_fit(data)
+    design, sway = first.design, None
     if design.cues:
         pulls = np.array([_pull(first, cue.name) for cue in design.cues])
         sway = sway_of(first, pulls)

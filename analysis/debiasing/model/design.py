@@ -19,11 +19,11 @@ TYPICAL = {
     "trends": 0.3,
     "covariates": 1,
     "shifts": 2,
-    "strengths": 0.05,  # as a share of the cue's effect, like the next two
+    "strengths": 0.04,  # as a share of the cue's effect, like the next two
     "asymmetry": 0.2,
     "pair_asymmetry": 0.05,
     "scales": 1,  # in the standard errors that the model of people gives
-    "residuals": 0.05,
+    "residuals": 0.025,
 }
 # The deviations of these are known, and not estimated.
 KNOWN = ("shifts", "scales")

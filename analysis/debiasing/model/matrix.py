@@ -37,6 +37,7 @@ def without_cues(
     # slope is no less than its average over the margin's posterior.
     covariance = fit.utilities(fit.utilities(known.covariance).T)
     wider = np.add.outer(*[covariance.diagonal()] * 2) - 2 * covariance
+    found_spread, doubt = np.sum(margins**2, where=~apart), np.sum(wider, where=~apart)
     wider = np.sqrt(wider.clip(0) + deviations**2)
     slopes = np.maximum(slopes / deviations, link(margins / wider)[1] / wider) * ~apart
     np.fill_diagonal(slopes, 0)
@@ -92,4 +93,5 @@ def without_cues(
         drawn = doubts[:, own.integers(doubts.shape[1], size=resampler.count)]
         others += respond((np.vstack([by_share, by_spread]) * fit.totals).T) @ drawn
     errors = resampler.errors(surprises, respond).plus(others.T)
-    return Estimate(matrix, errors[: len(wanted)], errors[len(wanted) :])
+    reliability = max(found_spread / (found_spread + doubt), 0.5)
+    return Estimate(matrix, errors[: len(wanted)], errors[len(wanted) :], reliability=reliability)

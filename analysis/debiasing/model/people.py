@@ -18,7 +18,7 @@ from analysis.debiasing.model.sessions import Sessions
 
 # How often a person with a habit breaks it.
 SLIP = 0.02
-# The prior deviation of the logarithm of each item's variance in taste.
+# The typical deviation of the logarithm of each item's variance in taste.
 ITEM_SPREAD = 0.7
 # Following can make up all of a cue's effect, and the first fit may have understated that.
 HEADROOM = 1.1
@@ -59,7 +59,7 @@ class People:
         self.values = self._centre.copy()
         # Rare things are found sooner from above, where their gradients are not yet flat.
         self.values[np.isin(self.names, ["spread", "habits"])] += 2
-        self._log_tastes = np.zeros(len(first.data.items))
+        self._log_tastes, self._unevenness = np.zeros(len(first.data.items)), ITEM_SPREAD**2
 
         self.slots = read.items.shape[1]
         own = np.broadcast_to(self.slots + np.arange(len(pulls))[:, None], self.cues.shape)
@@ -188,6 +188,9 @@ class People:
         score = by_item(self._excess)
         # What all items have in common belongs to the parameter `taste`.
         score -= information * score.sum() / (information.sum() + 1e-9)
-        self.taste_doubt = (information + ITEM_SPREAD**-2) ** -0.5
-        step = (score - self._log_tastes / ITEM_SPREAD**2) * self.taste_doubt**2
+        self.taste_doubt = (information + 1 / self._unevenness) ** -0.5
+        step = (score - self._log_tastes / self._unevenness) * self.taste_doubt**2
+        # MacKay's update of the prior's variance, with one imagined item of the typical spread.
+        squares = np.sum((self._log_tastes + step) ** 2) + ITEM_SPREAD**2
+        self._unevenness = squares / (information @ self.taste_doubt**2 + 1)
         return 0.7 * np.clip(step, -1, 1)

@@ -84,12 +84,15 @@ class Population:
 
     @property
     def deviations(self) -> tuple[NDArray, float]:
-        """Of each effect's prior, and of the residuals'."""
-        return self._deviation[self._component], self._deviation[-1]
+        """The posterior mean of the deviation of each effect's prior, and of the residuals'."""
+        mean = self._deviation * np.exp(np.minimum(self._doubt, 1) / 2)
+        return mean[self._component], mean[-1]
 
     def start_from(self, other: "Population", sway: Sway) -> None:
         self.effects[: len(other.effects)] = other.effects
         self.effects[self.names == "shifts"] = sway.shifts
+        # The posterior of a deviation can have a second mode near zero, so the others start high.
+        self._deviation[~np.isin(self._kinds, KNOWN)] = 1
         self._deviation[: len(other._deviation) - 1] = other._deviation[:-1]
         self.residuals, self._deviation[-1] = other.residuals, other._deviation[-1]
 
@@ -119,7 +122,7 @@ class Population:
                     break
             change = self._deviation_step()
             moved = weights @ (self.margin - margin) ** 2 / (self._determined.sum() + 1)
-            if moved < TOLERANCE**2 and np.abs(change).max() < 0.2:
+            if moved < TOLERANCE**2 and (change**2 <= 4 * TOLERANCE**2 * self._doubt).all():
                 break
             self._deviation *= np.exp(change)
 
@@ -207,12 +210,14 @@ class Population:
         self._determined = total(shares, free * residual.sum())
         squares = total(self.effects**2, np.sum(self.residuals**2)) / self._deviation**2
         score = (
-            squares - self._determined - np.log(self._deviation / self._typical) * self._firmness
+            squares
+            - self._determined
+            - np.log(self._deviation / self._typical).clip(-2, 2) * self._firmness
         )
         information = 2 * total(shares**2, free * residual @ residual) + self._firmness
         information += np.maximum(self._determined - squares, 0)
-        step = np.log(np.clip(1 + 2 * score / information, 1 / 9, 9)) / 2
-        return np.where(np.isin(self._kinds, KNOWN), 0, step)
+        self._doubt = np.where(np.isin(self._kinds, KNOWN), 0, 1 / information)
+        return np.log(np.clip(1 + 2 * score * self._doubt, 1 / 9, 9)) / 2
 
 
 def _renumbered(data: Comparisons) -> Comparisons:

@@ -87,7 +87,9 @@ def _explained_noise(people: People, won: NDArray) -> NDArray:
     surprise = won[read.row] - 0.5 - people.followed - people.considers * people.lean
     luck = np.maximum(1 - considered(people.lean) / (considered(anyone) + 1e-12), 0) * surprise
     shift = (people.beliefs.mean[read.session, people.slots :].T * people.cues).sum(axis=0)
-    return people.ordinary[read.session] * (luck + people.considers * slope * shift)
+    # Where tastes are little known, what the first fit missed of the items passes for a shift.
+    trust = people.ordinary[read.session] * (1 - _unknown(people) ** 2)
+    return trust * (luck + people.considers * slope * shift)
 
 
 def _deviations(people: People) -> NDArray:
