@@ -21,7 +21,12 @@ STUDIES = 100
 RESAMPLES = 300
 KINDS = ("shift", "follow", "varied", "followers")
 # The error and the intervals' mean width of release 0.1.0, on the same studies.
-RELEASED = {"shift": (0, 0), "follow": (0, 0), "varied": (0, 0), "followers": (0, 0)}
+RELEASED = {
+    "shift": (0.0208, 0.1071),
+    "follow": (0.0228, 0.1159),
+    "varied": (0.0229, 0.1125),
+    "followers": (0.0259, 0.1293),
+}
 
 Scenario = Callable[[int], Study]
 

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from analysis.core.comparisons import Comparisons
+from analysis.core.comparisons import Comparisons, Displays
 from analysis.core.errors import InputError, NotEstimableError, listed
 from analysis.core.graph import cue_cycles
 from analysis.core.notes import SOLE_PROCEDURE, Note
@@ -80,7 +80,8 @@ def apply_method(method: str, resampler: Resampler, pairs: Pairs) -> Estimate:
 
 def unadjusted_matrix(method: str, data: Comparisons) -> np.ndarray:
     """What the method would give if it knew of no cue: the model's own fit, or else `raw`."""
-    blind = replace(data, displays=replace(data.displays, cues=()))
+    displays, display = Displays.among(data.items, data.displays.left, data.displays.right, [])
+    blind = replace(data, displays=displays, display=display[data.display])
     nothing = Pairs(np.empty(0, dtype=int), np.empty(0, dtype=int), len(data.items))
     method = method if method == "model" else "raw"
     return apply_method(method, Resampler(blind, 0, 0), nothing).matrix

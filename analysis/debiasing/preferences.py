@@ -306,7 +306,9 @@ class DebiasedGroups(Result):
         places: dict[Note, list[str]] = {}
         for value, each in self.groups.items():
             for note in each.notes:
-                places.setdefault(note, []).append(value)
+                # Each value having items of its own is no fault.
+                if note.code != "never_shown":
+                    places.setdefault(note, []).append(value)
         own = [
             each
             for note, values in places.items()

@@ -10,7 +10,7 @@ from analysis.core.comparisons import Comparisons
 from analysis.core.errors import NotEstimableError, listed
 from analysis.core.notes import Note
 from analysis.debiasing.estimate import Cells, Estimate, opponents
-from analysis.debiasing.model import first_fit
+from analysis.debiasing.model import smoothed_chances
 from analysis.debiasing.pairs import Pairs, summing
 from analysis.inference.resampling import Resampler
 
@@ -93,7 +93,7 @@ def _weighted_shares(
 
     @cache
     def cells() -> Cells:
-        chance = first_fit(data).chance
+        chance = smoothed_chances(data)
         smooth = per_cell(np.where(side > 0, chance, 1 - chance) * data.totals) / totals
         variance = (squares / totals**2 + lacking) @ prior**2
         at = np.zeros(len(wanted), dtype=int)

@@ -21,6 +21,9 @@ from analysis.inference.units import Spread, overall
 FEWEST_PEOPLE = 3
 FEWEST_IN_ARM = 5  # to be resampled apart from the other arms
 BATCH_CELLS = 4_000_000
+# Past this many displays and units, drawing every unit in every draw would take most of the time.
+MANY_TO_SKETCH = 50_000
+SKETCHED_DRAWS = 3
 OTHER = "other"  # the source of errors that an estimator draws for itself
 
 
@@ -51,7 +54,9 @@ class Errors:
 
     def __add__(self, other: "Errors") -> "Errors":
         names = {**self.sources, **other.sources}
-        sources = {name: self.sources.get(name, 0) + other.sources.get(name, 0) for name in names}
+        sources = {
+            name: np.add(self.sources.get(name, 0), other.sources.get(name, 0)) for name in names
+        }
         freedom = {
             name: min(self.freedom.get(name, np.inf), other.freedom.get(name, np.inf))
             for name in names
@@ -123,15 +128,20 @@ class Resampler:
         """Random numbers that every procedure shares, for errors that they would share."""
         return np.random.default_rng([self.seed, zlib.crc32(purpose.encode())])
 
-    def errors(self, residuals: NDArray, respond: Callable[[NDArray], NDArray]) -> Errors:
+    def errors(
+        self, residuals: NDArray, respond: Callable[[NDArray], NDArray], *, pooled: bool = False
+    ) -> Errors:
         """The errors of estimates that are linear in the wins, from one residual per answer.
 
         `respond` takes changes in the wins (displays by draws) to changes in the estimates
-        (estimates by draws).
+        (estimates by draws). `pooled` says that each estimate rests on many displays, and that
+        `respond` also takes a sparse matrix.
         """
         sources, freedom = {}, {}
         for unit, grouping in self.sampled.groupings.items():
-            batches = [respond(noise).T for noise in self.win_noise(residuals, unit)]
+            many = min(len(grouping) * SKETCHED_DRAWS, len(self.sampled.displays)) > MANY_TO_SKETCH
+            noises = self._sketch if pooled and many else self.win_noise
+            batches = [respond(noise).T for noise in noises(residuals, unit)]
             nothing = np.zeros((len(self.comparisons.displays), 1))
             sources[unit] = np.vstack(batches) if batches else respond(nothing).T[:0]
             freedom[unit] = self._effective_number(grouping) - self._strata(unit).max() - 1
@@ -154,6 +164,22 @@ class Resampler:
                 yield deviation * rng.standard_normal((displays, size))
             else:
                 yield by_unit @ self.multipliers(unit, done * sizes[0], size)
+
+    def _sketch(self, residuals: NDArray, unit: str) -> Iterator[sparse.csr_array]:
+        """Like `win_noise`, with each unit in a few draws only, which keeps the variances."""
+        data = self.sampled
+        grouping, shape = data.groupings[unit], (len(residuals), SKETCHED_DRAWS)
+        rng = self.common_rng(f"{unit} sketch")
+        drawn = rng.integers(
+            2 * self.count, size=(int(grouping.codes[-1]) + 1, SKETCHED_DRAWS), dtype=np.int32
+        )
+        draw, sign = np.divmod(drawn[grouping.codes[grouping.index]], 2)
+        values = data.weighted(residuals) * self._scale(unit)[grouping.index]
+        values = values[:, None] * (2 * sign - 1) * np.sqrt(self.count / SKETCHED_DRAWS)
+        rows = np.broadcast_to(data.display[:, None], shape).ravel()
+        yield sparse.csr_array(
+            (values.ravel(), (rows, draw.ravel())), (len(data.displays), self.count)
+        )
 
     def batches(self, rows: int) -> list[int]:
         """How many draws to make at a time, so that arrays with this many rows stay small."""

@@ -23,9 +23,7 @@ def data():
 
 @pytest.fixture
 def people(data):
-    first = Population(Design(data))
-    first.settle()
-    people = People(first, data.displays.design * np.array([[0.2], [0.05]]))
+    people = People(Population(Design(data)), data.displays.design * np.array([[0.2], [0.05]]))
     # Away from the mode, and with habits common enough to matter.
     people.values[people.names == "taste"] = 0
     people.values[people.names == "habits"] = -3
@@ -54,11 +52,11 @@ def test_the_link_is_close_to_probit_and_logit_and_has_the_right_slope():
 
 def test_with_flat_priors_the_population_is_a_probit_regression(data, monkeypatch):
     monkeypatch.setattr(population, "link", lambda x: (ndtr(x), population.density(x)))
+    monkeypatch.setattr(population, "TOLERANCE", 1e-3)
     monkeypatch.setattr(population, "KNOWN", tuple(designs.TYPICAL))
     for name, deviation in {"utilities": 1e3, "shifts": 1e3, "residuals": 1e-5}.items():
         monkeypatch.setitem(designs.TYPICAL, name, deviation)
     fit, shown = Population(Design(data)), data.displays
-    fit.settle()
     columns = np.column_stack(
         [(np.eye(4)[shown.left] - np.eye(4)[shown.right])[:, 1:], shown.design.T]
     )

@@ -24,7 +24,11 @@ def measured(scenario, studies, method="model"):
     rows = []
     for study in map(scenario, range(studies)):
         result = analysis.debias(study.cued, method, resamples=200)
-        low, high = map(study.misses, result.intervals["cued"])
+        if result.intervals:
+            low, high = map(study.misses, result.intervals["cued"])
+        else:
+            ranking = result.ranking.set_index("item")
+            low, high = (ranking[end] - study.scores for end in ("ci_low", "ci_high"))
         error = np.abs(study.misses(result.matrices["cued"])).mean()
         rows.append((error, np.mean((low <= 0) & (high >= 0)), np.mean(high - low)))
     return Measured(*np.mean(rows, axis=0))

@@ -25,29 +25,23 @@ _THREADS = ThreadpoolController()
 
 
 @_THREADS.wrap(limits=1, user_api="blas")
-def first_fit(data: Comparisons) -> Population:
-    """Step 1: the fit in which every cue is a plain shift."""
-    fit = Population(Design(data))
-    fit.settle()
-    return fit
+def smoothed_chances(data: Comparisons) -> NDArray:
+    """Pr[left chosen] in each display, cues and all."""
+    return Population(Design(data)).chance
 
 
 @_THREADS.wrap(limits=1, user_api="blas")
 def model(data: Comparisons, resampler: Resampler, wanted: Pairs) -> Estimate:
-    fit = first = first_fit(data)
-    design, sway = first.design, None
+    design = Design(data)
+    fit, sway, mechanisms = Population(design), None, []
     if design.cues:
-        pulls = np.array([_pull(first, cue.name) for cue in design.cues])
-        sway = sway_of(first, pulls)
-        fit = Population(design, design.uneven_blocks(pulls, sway), sway)
-        fit.start_from(first, sway)
-        fit.settle()
+        pulls = np.array([_pull(fit, cue.name) for cue in design.cues])
+        sway = sway_of(fit, pulls)
+        mechanisms = list(_mechanisms(fit, sway))
+        fit.refit(sway, dict(design.uneven_blocks(pulls, sway)))
     fit.allow_for_clusters(resampler.sampled)
-    return replace(
-        without_cues(fit, sway, resampler, wanted),
-        notes=tuple(_notes(design)),
-        mechanisms=tuple(_mechanisms(first, sway)) if sway else (),
-    )
+    estimate = without_cues(fit, sway, resampler, wanted)
+    return replace(estimate, notes=tuple(_notes(design)), mechanisms=tuple(mechanisms))
 
 
 def _pull(first: Population, cue: str) -> NDArray:
@@ -89,7 +83,7 @@ def _notes(design: Design) -> Iterator[Note]:
             )
             yield Note("not_removed", text, "warning", cue=term.cue)
     for cue in design.cues:
-        if cue.optional and cue.direction.all():
+        if cue.optional and not cue.numeric and cue.direction.all():
             text = (
                 f"Every question had {Term(cue.name).name}, so the model had to assume symmetry: "
                 "that it acts equally on popular and unpopular items."

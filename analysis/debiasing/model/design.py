@@ -19,8 +19,9 @@ TYPICAL = {
     "trends": 0.3,
     "covariates": 1,
     "shifts": 2,
-    "strengths": 0.04,  # as a share of the cue's effect, like the next two
+    "strengths": 0.04,  # as a share of the cue's effect, like the next three
     "asymmetry": 0.2,
+    "item_asymmetry": 0.05,
     "pair_asymmetry": 0.05,
     "scales": 1,  # in the standard errors that the model of people gives
     "residuals": 0.025,
@@ -30,8 +31,6 @@ KNOWN = ("shifts", "scales")
 # The effects of a cue on single items or pairs are fitted for this many of the most shown.
 MOST_COLUMNS = 500
 MOST_TRENDS = 10
-
-Block = tuple[str, NDArray | sparse.sparray]
 
 
 @dataclass(frozen=True)
@@ -93,14 +92,16 @@ class Design:
         names = {term.cue for term in self.terms}
         self.cues = [cue for cue in shown.cues if cue.assigned and cue.name in names]
 
-    def blocks(self) -> Iterator[Block]:
-        yield "utilities", self.of_items
-        yield "trends", self.of_items @ self.trends
-        # Without these, the prior would credit a covariate with whatever quality goes with it.
-        yield "covariates", self.of_items @ self.item_means
-        yield "shifts", self.values.T
+    def blocks(self) -> dict[str, NDArray]:
+        """What every fit has besides the items' own utilities."""
+        return {
+            "trends": self.of_items @ self.trends,
+            # Without these, the prior would credit a covariate with the quality that goes with it.
+            "covariates": self.of_items @ self.item_means,
+            "shifts": self.values.T,
+        }
 
-    def uneven_blocks(self, pulls: NDArray, sway: Sway) -> Iterator[Block]:
+    def uneven_blocks(self, pulls: NDArray, sway: Sway) -> Iterator[tuple[str, NDArray]]:
         """The ways in which cues that a question can do without may act unevenly."""
         pulls = pulls[[cue.optional for cue in self.cues]]
         if not len(pulls):
@@ -120,8 +121,9 @@ class Design:
         loads = (np.abs(pulls) * 2 * np.sqrt(without * (1 - without))[:, None])[without > 0]
         if len(loads):
             yield "asymmetry", np.vstack([loads * margin, loads * np.sign(margin)]).T
-            pairs = _most(np.bincount(self.pair, totals))
-            yield "pair_asymmetry", self.of_pairs[:, pairs] * loads.sum(axis=0)[:, None]
+            load, pairs = loads.sum(axis=0)[:, None], _most(np.bincount(self.pair, totals))
+            yield "item_asymmetry", self.of_items[:, self.most_shown] * load
+            yield "pair_asymmetry", self.of_pairs[:, pairs] * load
 
 
 def _most(times: NDArray) -> NDArray:

@@ -67,10 +67,13 @@ def without_cues(
 
     of_pairs = scaled(design.of_pairs, fit.per_win)
     held = of_pairs @ scaled(known.shared, known.residual_variance)
-    to_effects, directly = (scaled(known.columns, fit.per_win) - held).T, (of_pairs @ by_pair).T
+    to_effects, directly = scaled(known.columns, fit.per_win) - held, of_pairs @ by_pair
 
     def respond(noise: NDArray) -> NDArray:
-        return outputs(to_effects @ noise) + directly @ noise
+        gradient, direct = (noise.T @ each for each in (to_effects, directly))
+        if sparse.issparse(noise):
+            gradient, direct = gradient.toarray(), direct.toarray()
+        return outputs(gradient.T) + direct.T
 
     # Shrinking errs alike wherever the truth is alike. So all procedures draw the same true
     # utilities and residuals, and that error cancels between them as far as they shrink alike.
@@ -92,6 +95,6 @@ def without_cues(
         doubts = np.vstack([sway.share_errors, sway.spread_errors])
         drawn = doubts[:, own.integers(doubts.shape[1], size=resampler.count)]
         others += respond((np.vstack([by_share, by_spread]) * fit.totals).T) @ drawn
-    errors = resampler.errors(surprises, respond).plus(others.T)
+    errors = resampler.errors(surprises, respond, pooled=True).plus(others.T)
     reliability = max(found_spread / (found_spread + doubt), 0.5)
     return Estimate(matrix, errors[: len(wanted)], errors[len(wanted) :], reliability=reliability)

@@ -7,7 +7,7 @@ This is a generalised linear mixed model, fitted by Fisher scoring. The first fi
 every deviation as 1; the last takes them from the model of people.
 """
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -16,7 +16,7 @@ from scipy import sparse
 from scipy.special import expit, ndtr
 
 from analysis.core.comparisons import Comparisons
-from analysis.debiasing.model.design import KNOWN, TYPICAL, Block, Design, Sway
+from analysis.debiasing.model.design import KNOWN, TYPICAL, Design, Sway
 from analysis.debiasing.model.information import Information
 from analysis.inference.resampling import Resampler
 
@@ -41,37 +41,52 @@ def link(x: NDArray) -> tuple[NDArray, NDArray]:
 class Population:
     """A fit. The pair residuals are many, so they are kept apart from the other effects."""
 
-    def __init__(
-        self, design: Design, extra: Iterable[Block] = (), sway: Sway | None = None
-    ) -> None:
-        self.design, self.data, data = design, design.data, design.data
-        blocks = {name: sparse.csr_array(columns) for name, columns in (*design.blocks(), *extra)}
-        columns = sparse.hstack(list(blocks.values()), format="csr")
-        self.information = Information(columns, design.of_pairs)
-        self.names = np.repeat(list(blocks), [each.shape[1] for each in blocks.values()])
-        # A block has one deviation, but groups of items that never met have one each.
-        groups = design.group.max() + 1
-        self._kinds = np.array(["utilities"] * (groups - 1) + [*blocks, "residuals"])
-        self._component = np.repeat(np.arange(len(blocks)), [b.shape[1] for b in blocks.values()])
-        self._component += groups - 1
-        self._component[: len(design.group)] = design.group
-        self._typical = np.array([TYPICAL[kind] for kind in self._kinds], dtype=float)
-        self._deviation, self._design_effect = self._typical.copy(), np.ones(len(self._kinds))
+    def __init__(self, design: Design) -> None:
+        """The first fit, in which every cue is a plain shift."""
+        self.design, self.data, sizes = design, design.data, np.bincount(design.group)
+        # Groups of items that never met have a deviation each, and so has each further block.
+        self.names = np.full(len(design.group), "utilities")
+        self._component, self._kinds = design.group, np.full(len(sizes), "utilities")
+        self._kinds = np.append(self._kinds, "residuals")
+        self._deviation = np.array([TYPICAL[kind] for kind in self._kinds], dtype=float)
         # Two or three items cannot show how widely utilities spread, so theirs stay near typical.
-        self._firmness = np.full(len(self._kinds), HYPERPRIOR**-2)
-        self._firmness[:groups] = np.minimum(np.bincount(design.group) / 4, HYPERPRIOR) ** -2
-        self.effects, self.residuals = np.zeros(len(self.names)), np.zeros(len(design.pairs))
-        self.effects[: len(design.group)] = design.first_guess
-
-        self._won = sway.won if sway else data.won
-        self._weight: NDArray = sway.weight if sway else np.ones(len(data))
-        self.totals, self._wins = map(data.per_display, (self._weight, self._weight * self._won))
+        self._hyperprior = np.append(np.minimum(sizes / 4, HYPERPRIOR), HYPERPRIOR)
+        self.effects, self.residuals = design.first_guess, np.zeros(len(design.pairs))
+        self._add(design.of_items, design.blocks(), TYPICAL)
         self._followed, self._considers, self.scale = 0.0, 1.0, 1.0
-        if sway:
-            between = sway.deviations[data.displays.left, data.displays.right]
-            self._followed = sway.shares @ sway.leans / 2
-            self._considers = np.maximum(1 - sway.shares @ np.abs(sway.leans), 0.01)
-            self.scale = (between**2 + sway.spreads @ sway.spread_loads) ** -0.5
+        self._fit(self.data.won, np.ones(len(self.data)))
+
+    def refit(self, sway: Sway, blocks: dict[str, NDArray]) -> None:
+        """The last fit, with the cues acting as the model of people found."""
+        if blocks:
+            # The posterior of a deviation can have a second mode near zero, so these start high.
+            self._add(self.information.columns, blocks, dict.fromkeys(blocks, 1))
+        self.effects[self.names == "shifts"] = sway.shifts
+        between = sway.deviations[self.data.displays.left, self.data.displays.right]
+        self._followed = sway.shares @ sway.leans / 2
+        self._considers = np.maximum(1 - sway.shares @ np.abs(sway.leans), 0.01)
+        self.scale = (between**2 + sway.spreads @ sway.spread_loads) ** -0.5
+        self._fit(sway.won, sway.weight)
+
+    def _add(
+        self, columns: NDArray, blocks: dict[str, NDArray], start: Mapping[str, float]
+    ) -> None:
+        widths, last = [each.shape[1] for each in blocks.values()], len(self._kinds) - 1
+        columns = sparse.hstack([columns, *map(sparse.csr_array, blocks.values())], format="csr")
+        self.information = Information(columns, self.design.of_pairs)
+        self.names = np.append(self.names, np.repeat(list(blocks), widths))
+        self.effects = np.append(self.effects, np.zeros(sum(widths)))
+        self._component = np.append(self._component, last + np.repeat(range(len(blocks)), widths))
+        self._kinds = np.array([*self._kinds[:-1], *blocks, "residuals"])
+        self._deviation = np.insert(self._deviation, last, [start[name] for name in blocks])
+        self._hyperprior = np.append(self._hyperprior, np.full(len(blocks), HYPERPRIOR))
+        self._design_effect = np.ones(len(self._kinds))
+
+    def _fit(self, won: NDArray, weight: NDArray) -> None:
+        self._won, self._weight = won, weight
+        self.totals, self._wins = map(self.data.per_display, (weight, weight * won))
+        self._evaluate()
+        self._settle()
 
     def __getitem__(self, name: str) -> NDArray:
         return self.effects[self.names == name]
@@ -88,19 +103,9 @@ class Population:
         mean = self._deviation * np.exp(np.minimum(self._doubt, 1) / 2)
         return mean[self._component], mean[-1]
 
-    def start_from(self, other: "Population", sway: Sway) -> None:
-        self.effects[: len(other.effects)] = other.effects
-        self.effects[self.names == "shifts"] = sway.shifts
-        # The posterior of a deviation can have a second mode near zero, so the others start high.
-        self._deviation[~np.isin(self._kinds, KNOWN)] = 1
-        self._deviation[: len(other._deviation) - 1] = other._deviation[:-1]
-        self.residuals, self._deviation[-1] = other.residuals, other._deviation[-1]
-
-    def settle(self) -> None:
+    def _settle(self) -> None:
         """Fisher scoring for the effects, in turn with the logarithms of their deviations."""
         inverse = self.information
-        if not hasattr(self, "margin"):
-            self._evaluate()
         for _ in range(MAX_STEPS):
             penalties = self._design_effect / self._deviation**2
             self.penalty, self.residual_penalty = penalties[self._component], penalties[-1]
@@ -152,7 +157,7 @@ class Population:
             expected = np.bincount(kind, self._determined)
             self._design_effect = (np.add(found.variance, 0.01) / (expected + 0.01))[kind]
         self._design_effect[self._kinds == "shifts"] = 1
-        self.settle()
+        self._settle()
 
     def noise(self) -> tuple[NDArray, NDArray]:
         """Each answer's residual, and the variance of each item's score that those fail to show.
@@ -209,12 +214,10 @@ class Population:
         free = max(1 - items / len(residual), 0)
         self._determined = total(shares, free * residual.sum())
         squares = total(self.effects**2, np.sum(self.residuals**2)) / self._deviation**2
-        score = (
-            squares
-            - self._determined
-            - np.log(self._deviation / self._typical).clip(-2, 2) * self._firmness
-        )
-        information = 2 * total(shares**2, free * residual @ residual) + self._firmness
+        # The prior of a logarithm is normal with exponential tails, so that it gives way to data.
+        away = np.log(self._deviation / [TYPICAL[kind] for kind in self._kinds]).clip(-2, 2)
+        score = squares - self._determined - away / self._hyperprior**2
+        information = 2 * total(shares**2, free * residual @ residual) + self._hyperprior**-2
         information += np.maximum(self._determined - squares, 0)
         self._doubt = np.where(np.isin(self._kinds, KNOWN), 0, 1 / information)
         return np.log(np.clip(1 + 2 * score * self._doubt, 1 / 9, 9)) / 2

@@ -51,12 +51,13 @@ def _sample(data: Comparisons) -> tuple[NDArray, NDArray, NDArray]:
     kind = 3 * data.display.astype(np.int64) + (2 * data.won).astype(int)
     if not data.clustered:
         kind = dense_codes(kind)[0]
-        copies = _thinned(np.bincount(kind, data.weight))
+        # Without people there is less to learn, and each answer costs a session.
+        copies = _thinned(np.bincount(kind, data.weight), MOST_ANSWERS // 4)
         read = np.flatnonzero(copies)
         return an_example(kind)[read], np.arange(len(read)), copies[read]
     row = np.arange(len(data))
     if data.weight is not None:
-        row = np.repeat(row, _thinned(data.weight))
+        row = np.repeat(row, _thinned(data.weight, MOST_ANSWERS))
     person = data.person[row]
     count = -(-np.bincount(person) // LONGEST_SESSION)
     session = (np.cumsum(count) - count)[person]
@@ -67,9 +68,9 @@ def _sample(data: Comparisons) -> tuple[NDArray, NDArray, NDArray]:
     return row[read], dense_codes(session[read])[0], np.ones(chosen.sum())
 
 
-def _thinned(counts: NDArray) -> NDArray:
-    """Whole counts in the same proportions that add up to no more than the most that are read."""
-    ends = np.ceil(np.cumsum(counts) * min(1, MOST_ANSWERS / counts.sum()))
+def _thinned(counts: NDArray, most: int) -> NDArray:
+    """Whole counts in the same proportions that add up to no more than `most`."""
+    ends = np.ceil(np.cumsum(counts) * min(1, most / counts.sum()))
     return np.diff(ends, prepend=0).astype(int)
 
 
