@@ -13,7 +13,6 @@ from analysis.debiasing import distance
 from analysis.debiasing.estimate import Estimate, scores
 from analysis.debiasing.ranking import interval
 from analysis.simulation.scenarios import Badged, Study, Tournament
-from analysis.simulation.studies import item_names
 from benchmarks.harness import Result
 
 FIRST_SEED = 1000
@@ -84,23 +83,9 @@ def plain_error(study: Study) -> float:
     return float(np.abs(chance - study.truth)[np.triu_indices(items, 1)].mean())
 
 
-def with_other_tastes(study: Study, seed: int) -> tuple[pd.DataFrame, float]:
-    """The table with a copy of `random` in which some items swap names, and its true distance."""
-    items, rng = len(study.truth), np.random.default_rng(seed)
-    order = np.argsort(np.arange(items) + rng.normal(0, rng.uniform(0, 0.3) * items + 0.5, items))
-    other = study.responses[study.responses["procedure"] == "random"].assign(procedure="other")
-    for name in ("left", "right", "chosen"):
-        codes = np.argsort(order)[other[name].cat.codes]
-        other[name] = pd.Categorical.from_codes(codes, item_names(items))
-    if "participant" in other:
-        other["participant"] = "other " + other["participant"].astype(str)
-    gaps = np.abs(study.truth[np.ix_(order, order)] - study.truth)
-    return pd.concat([study.responses, other], ignore_index=True), gaps.sum() / (items**2 - items)
-
-
 def measure(scenario: Scenario, seed: int, stability: bool) -> dict[str, float]:
     study = scenario(seed)
-    table, true_distance = with_other_tastes(study, seed) if stability else (study.cued, 0)
+    table, true_distance = study.with_other_tastes(seed) if stability else (study.cued, 0)
     found = analysis.assess_stability(
         table, ["stratified", "model"], resamples=RESAMPLES, seed=seed
     )

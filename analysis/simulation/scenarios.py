@@ -42,6 +42,23 @@ class Study:
         gaps = gaps[np.triu_indices(len(names), 1)]
         return gaps[np.isfinite(gaps)]
 
+    def with_other_tastes(self, seed: int) -> tuple[pd.DataFrame, float]:
+        """The table with a copy of `random` in which some items swap names, and its true distance."""
+        items, rng = len(self.truth), np.random.default_rng(seed)
+        order = np.argsort(
+            np.arange(items) + rng.normal(0, rng.uniform(0, 0.3) * items + 0.5, items)
+        )
+        other = self.responses[self.responses["procedure"] == "random"].assign(procedure="other")
+        for name in ("left", "right", "chosen"):
+            codes = np.argsort(order)[other[name].cat.codes]
+            other[name] = pd.Categorical.from_codes(codes, item_names(items))
+        if "participant" in other:
+            other["participant"] = "other " + other["participant"].astype(str)
+        gaps = np.abs(self.truth[np.ix_(order, order)] - self.truth)
+        return pd.concat([self.responses, other], ignore_index=True), gaps.sum() / (
+            items**2 - items
+        )
+
 
 class Camps(Crowd):
     """Far from normal: three camps, heavy tails, and one item that people love or hate."""

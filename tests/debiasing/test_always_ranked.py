@@ -79,3 +79,16 @@ def test_a_knockout_tournament_is_ranked():
 def test_three_participants_get_wide_intervals():
     ranking = ranked(analysis.simulate(arms={"random": 3}))
     assert (ranking["ci_high"] - ranking["ci_low"]).mean() > 0.3
+
+
+def test_one_pair_is_given_nearly_its_share_of_wins():
+    fig = ranked("counts_without_sides.csv", sides=False).loc["fig"]
+    assert fig["score"] == pytest.approx(0.7, abs=0.03)
+
+
+def test_counts_in_millions_give_their_shares():
+    wins = {"left_wins": [7e6, 8e6, 6e6], "right_wins": [3e6, 2e6, 4e6]}
+    table = pd.DataFrame({"left": list("aab"), "right": list("bcc"), **wins})
+    ranking = ranked(analysis.read_responses(table, sides=False))
+    assert ranking["score"].tolist() == pytest.approx([0.75, 0.45, 0.3], abs=1e-3)
+    assert (ranking["ci_high"] - ranking["ci_low"]).max() < 1e-3

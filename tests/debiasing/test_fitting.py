@@ -7,11 +7,13 @@ from scipy.special import expit, logsumexp, ndtr
 
 import analysis
 from analysis.debiasing.model import design as designs
-from analysis.debiasing.model import population
+from analysis.debiasing.model import information, population, sessions
 from analysis.debiasing.model.design import Design
 from analysis.debiasing.model.people import People
 from analysis.debiasing.model.population import Population, link
+from analysis.inference import resampling
 from analysis.reading.comparisons import read_comparisons
+from analysis.simulation.scenarios import Badged
 
 
 @pytest.fixture(scope="module")
@@ -85,3 +87,16 @@ def test_each_persons_likelihood_agrees_with_monte_carlo(people, data):
     chances = np.where(data.won[read.row] == 1, left, 1 - left)
     expected = logsumexp(read.total(np.log(chances)), axis=0) - np.log(len(own))
     np.testing.assert_allclose(log_evidence(people), expected, atol=0.15)
+
+
+@pytest.mark.parametrize("columns", [[], ["participant"]], ids=["people", "answers"])
+def test_the_short_cuts_for_large_tables_change_little(columns, monkeypatch):
+    table = Badged("followers", items=20)(0).cued.drop(columns=columns)
+    exact = analysis.debias(table).ranking.set_index("item")
+    monkeypatch.setattr(resampling, "MANY_TO_SKETCH", 0)
+    monkeypatch.setattr(information, "MANY_EFFECTS", 1)
+    monkeypatch.setattr(sessions, "MOST_ANSWERS", 8000)
+    quick = analysis.debias(table).ranking.set_index("item").loc[exact.index]
+    assert quick["score"].tolist() == pytest.approx(exact["score"].tolist(), abs=0.025)
+    widths = [(each["ci_high"] - each["ci_low"]).mean() for each in (quick, exact)]
+    assert widths[0] == pytest.approx(widths[1], rel=0.15)

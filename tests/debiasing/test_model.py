@@ -54,31 +54,50 @@ def test_it_beats_stratifying_and_its_intervals_cover():
     assert model[:, 2].mean() < 0.13
 
 
-@pytest.mark.parametrize(
-    ("scenario", "error"),
-    [
-        (Badged(each=10), 0.027),
-        (Badged(each=3), 0.027),
-        (Badged(each=1, ids=False), 0.03),
-        (Badged("shift", each=1, ids=False), 0.027),
-        (Badged("followers", each=10), 0.025),
-        (Badged(items=41), 0.045),
-        (Badged(items=3), 0.035),
-        (Badged(item_strength=0.65), 0.032),
-        (Badged(position_following=0.3), 0.04),
-        (Badged(contrarians=0.15), 0.03),
-        (Badged("shift", "divisive"), 0.031),
-        (Badged("shift", "camps"), 0.031),
-        (Badged("followers", "close"), 0.029),
-        (Badged("lopsided", "sushi", per_question=True), 0.04),
-        (Tournament(reach=3), 0.03),
-    ],
-    ids=repr,
-)
-def test_it_is_accurate_and_covers_on_hard_crowds_and_designs(scenario, error):
-    found = measured(scenario, 3)
+# The limits lie between what the model gives and what it gives without the part that is named.
+HARD_CASES = {
+    "ten answers each": (Badged(each=10), 3, 0.027),
+    "three answers each": (Badged(each=3), 3, 0.027),
+    "one answer each": (Badged(each=1, ids=False), 3, 0.03),
+    "doubt where ids are missing": (Badged("shift", ids=False), 6, 0.027),
+    "habits in few answers": (Badged("followers", each=10), 3, 0.025),
+    "habits that slip": (Badged("followers", position_following=0.05), 3, 0.03),
+    "habits against the cue": (Badged(contrarians=0.15), 3, 0.03),
+    "two cues followed": (Badged(position_following=0.3), 3, 0.035),
+    "the luck of following": (Badged("follow", "sushi"), 3, 0.0249),
+    "people's own shifts": (Badged("varied", "sushi"), 3, 0.017),
+    "3 items": (Badged(items=3), 3, 0.035),
+    "41 items": (Badged(items=41), 3, 0.045),
+    "distrust of unknown tastes": (Badged("followers", items=300, each=100, answers=6000), 1, 0.1),
+    "strengths": (Badged(item_strength=0.65), 3, 0.032),
+    "variances and correlations of taste": (Badged("shift", "divisive"), 3, 0.0257),
+    "scales": (Badged("shift", "divisive", each=1, ids=False), 6, 0.04),
+    "tastes far from normal": (Badged("shift", "camps"), 3, 0.031),
+    "design effects": (Badged("followers", "close"), 3, 0.03),
+    "asymmetry": (Badged("lopsided", "sushi", per_question=True), 3, 0.03),
+    "trends": (Tournament(reach=3), 3, 0.03),
+    "quality that goes with a covariate": (Tournament(100, 1500, spread=1, verbosity=1.5), 3, 0.05),
+}
+
+
+@pytest.mark.parametrize("case", HARD_CASES)
+def test_it_is_accurate_and_covers_on_hard_crowds_and_designs(case):
+    scenario, studies, error = HARD_CASES[case]
+    found = measured(scenario, studies)
     assert found.error < error
-    assert found.coverage > 0.85
+    assert found.coverage > 0.88
+
+
+def test_following_is_found_in_full_even_among_many_items():
+    for scenario, studies, least in (
+        (Badged("follow", "sushi"), 3, 0.94),
+        (Badged(items=200), 1, 0.8),
+    ):
+        found = pd.concat(
+            analysis.debias(scenario(seed).cued).mechanisms for seed in range(studies)
+        )
+        print(found["following"].sum() / found["effect"].sum())
+        assert found["following"].sum() > least * found["effect"].sum()
 
 
 def test_one_more_answer_a_person_changes_little():

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import analysis
+from analysis.simulation.scenarios import Tournament
 
 METHODS = ["stratified", "model"]
 
@@ -78,3 +79,23 @@ def test_one_procedure_has_nothing_to_be_compared_with():
 def test_an_unknown_reference_is_refused_with_the_choices():
     with pytest.raises(analysis.InputError, match="random, fixed, bandwagon"):
         analysis.assess_stability(analysis.simulate(scale=0.1), reference="control")
+
+
+@pytest.mark.parametrize("ties", [0, 0.4])
+def test_floors_are_right_with_one_answer_a_display(ties):
+    table = Tournament(items=80, answers=6320, spread=1, people=100, taste=0.7)(0).responses
+    tied = np.random.default_rng(0).random(len(table)) < ties
+    rows = verdicts(
+        table.assign(chosen=table["chosen"].mask(tied), tie=tied), ["raw", "stratified"]
+    )
+    assert rows["noise_floor"].tolist() == pytest.approx(rows["distance"].tolist(), rel=0.06)
+    assert (rows["outcome"] == "not detected").all()
+
+
+@pytest.mark.parametrize("items", [10, 200])
+def test_the_bound_holds_a_true_distance_and_is_not_far_above_it(items):
+    for seed in range(3):
+        table, true = Tournament(items, 3000, spread=1, taste=0.5)(seed).with_other_tastes(seed)
+        table = table[table["procedure"] != "random"]
+        row = verdicts(table, "model", reference="cued", resamples=200).iloc[0]
+        assert true <= row["distance_high"] < 1.5 * true + 1.5 * row["noise_floor"]

@@ -38,7 +38,7 @@ def model(data: Comparisons, resampler: Resampler, wanted: Pairs) -> Estimate:
         pulls = np.array([_pull(fit, cue.name) for cue in design.cues])
         sway = sway_of(fit, pulls)
         mechanisms = list(_mechanisms(fit, sway))
-        fit.refit(sway, dict(design.uneven_blocks(pulls, sway)))
+        fit.refit(sway, _uneven(design, pulls[[cue.optional for cue in design.cues]], sway))
     fit.allow_for_clusters(resampler.sampled)
     estimate = without_cues(fit, sway, resampler, wanted)
     return replace(estimate, notes=tuple(_notes(design)), mechanisms=tuple(mechanisms))
@@ -52,6 +52,17 @@ def _pull(first: Population, cue: str) -> NDArray:
     shift = shifts[mine] @ first.design.values[mine]
     rest = np.average((first.margin - shift) ** 2, weights=first.totals)
     return 2 * link(shift / np.sqrt(1 + rest))[0] - 1
+
+
+def _uneven(design: Design, pulls: NDArray, sway: Sway) -> dict[str, NDArray]:
+    """The blocks for cues that a question can do without, which may act unevenly."""
+    if not len(pulls):
+        return {}
+    blocks, uncued = design.strength_blocks(pulls, sway), ~pulls.any(axis=0)
+    if uncued.any():
+        control = Population(design, uncued[design.data.display])
+        blocks |= design.asymmetry_blocks(pulls, control.utilities(control.effects))
+    return blocks
 
 
 def _mechanisms(first: Population, sway: Sway) -> Iterator[Mechanism]:

@@ -1,6 +1,5 @@
 """The effects that add up to a display's margin, each a block of columns with a normal prior."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import compress, repeat
 
@@ -19,9 +18,8 @@ TYPICAL = {
     "trends": 0.3,
     "covariates": 1,
     "shifts": 2,
-    "strengths": 0.04,  # as a share of the cue's effect, like the next three
+    "strengths": 0.04,  # as a share of the cue's effect, like the next two
     "asymmetry": 0.2,
-    "item_asymmetry": 0.05,
     "pair_asymmetry": 0.05,
     "scales": 1,  # in the standard errors that the model of people gives
     "residuals": 0.025,
@@ -101,29 +99,29 @@ class Design:
             "shifts": self.values.T,
         }
 
-    def uneven_blocks(self, pulls: NDArray, sway: Sway) -> Iterator[tuple[str, NDArray]]:
-        """The ways in which cues that a question can do without may act unevenly."""
-        pulls = pulls[[cue.optional for cue in self.cues]]
-        if not len(pulls):
-            return
-        shown, totals = self.data.displays, self.data.totals
-        bearers = np.where(pulls > 0, shown.left, shown.right)
+    def strength_blocks(self, pulls: NDArray, sway: Sway) -> dict[str, NDArray]:
+        """For cues, with these effects by display, that may act more strongly on some items."""
+        bearers = np.where(pulls > 0, self.data.displays.left, self.data.displays.right)
         each = map(summing, bearers, repeat(len(self.group)), pulls)
-        yield "strengths", sum(each, next(each))[self.most_shown].T
-        # An item that divides people damps every margin that it is in, the cue's part too. Without
-        # this block, that would pass for a weaker cue.
-        margin = self.of_items @ sway.utilities
-        whole = margin + sway.shifts @ self.values
-        yield "scales", abs(self.of_items) @ sway.scales * -whole[:, None]
-        # Asymmetry shows only against questions without the cue, so it is allowed as far as some
-        # questions have the cue and others do not.
-        without = (pulls == 0) @ totals / totals.sum()
-        loads = (np.abs(pulls) * 2 * np.sqrt(without * (1 - without))[:, None])[without > 0]
-        if len(loads):
-            yield "asymmetry", np.vstack([loads * margin, loads * np.sign(margin)]).T
-            load, pairs = loads.sum(axis=0)[:, None], _most(np.bincount(self.pair, totals))
-            yield "item_asymmetry", self.of_items[:, self.most_shown] * load
-            yield "pair_asymmetry", self.of_pairs[:, pairs] * load
+        margin = self.of_items @ sway.utilities + sway.shifts @ self.values
+        return {
+            "strengths": sum(each, next(each))[self.most_shown].T,
+            # An item that divides people damps every margin that it is in, the cue's part too.
+            # Without this block, that would pass for a weaker cue.
+            "scales": abs(self.of_items) @ sway.scales * -margin[:, None],
+        }
+
+    def asymmetry_blocks(self, pulls: NDArray, utilities: NDArray) -> dict[str, NDArray]:
+        """For cues that may help the weaker item more, by the utilities with no cue shown."""
+        totals, margin, load = self.data.totals, self.of_items @ utilities, abs(pulls).sum(axis=0)
+        # It shows only against questions without a cue, so it is allowed as far as there are both.
+        without = totals @ (load == 0) / totals.sum()
+        load = 2 * np.sqrt(without * (1 - without)) * load[:, None]
+        pairs = _most(np.bincount(self.pair, totals))
+        return {
+            "asymmetry": np.column_stack([margin, np.sign(margin)]) * load,
+            "pair_asymmetry": self.of_pairs[:, pairs] * load,
+        }
 
 
 def _most(times: NDArray) -> NDArray:

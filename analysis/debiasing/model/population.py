@@ -41,8 +41,8 @@ def link(x: NDArray) -> tuple[NDArray, NDArray]:
 class Population:
     """A fit. The pair residuals are many, so they are kept apart from the other effects."""
 
-    def __init__(self, design: Design) -> None:
-        """The first fit, in which every cue is a plain shift."""
+    def __init__(self, design: Design, used: NDArray | bool = True) -> None:
+        """The first fit, in which every cue is a plain shift, to the answers that are `used`."""
         self.design, self.data, sizes = design, design.data, np.bincount(design.group)
         # Groups of items that never met have a deviation each, and so has each further block.
         self.names = np.full(len(design.group), "utilities")
@@ -54,7 +54,7 @@ class Population:
         self.effects, self.residuals = design.first_guess, np.zeros(len(design.pairs))
         self._add(design.of_items, design.blocks(), TYPICAL)
         self._followed, self._considers, self.scale = 0.0, 1.0, 1.0
-        self._fit(self.data.won, np.ones(len(self.data)))
+        self._fit(self.data.won, used * np.ones(len(self.data)))
 
     def refit(self, sway: Sway, blocks: dict[str, NDArray]) -> None:
         """The last fit, with the cues acting as the model of people found."""
