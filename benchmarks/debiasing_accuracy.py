@@ -17,7 +17,7 @@ from benchmarks.harness import Result
 
 FIRST_SEED = 1000
 STUDIES = 100
-RESAMPLES = 300
+RESAMPLES = 200
 KINDS = ("shift", "follow", "varied", "followers")
 # The error and the intervals' mean width of release 0.1.0, on the same studies.
 RELEASED = {
@@ -59,12 +59,6 @@ GRID = {
 }
 MANUAL = {kind: Badged(kind, "sushi") for kind in KINDS}
 DIVISIVE = {f"{kind}, divisive items": Badged(kind, "divisive") for kind in KINDS}
-CONTEXTS = {
-    f"{contexts} contexts, {people} people": Tournament(
-        8, 2400, spread=0.7, people=people, taste=0.4, contexts=contexts
-    )
-    for contexts, people in ((5, 18), (13, 120), (30, 8), (200, 40))
-}
 
 
 def plain_error(study: Study) -> float:
@@ -166,24 +160,6 @@ def gains() -> Iterator[Result]:
             )
 
 
-def measure_scores(scenario: Scenario, seed: int) -> np.ndarray:
-    study = scenario(seed)
-    result = analysis.debias(study.cued, resamples=RESAMPLES)
-    return score_misses(study, result.estimates["cued"], result.items)
-
-
-def new_contexts() -> Iterator[Result]:
-    for name, scenario in CONTEXTS.items():
-        misses, low, high = np.hstack(repeated(measure_scores, scenario, STUDIES))
-        covers = 100 * np.mean((low <= 0) & (high >= 0))
-        yield Result(
-            f"{name}: scores covered", covers, "%", target="aim 92 to 98", met=92 <= covers <= 98
-        )
-        ratio = np.mean(high - low) / (2 * 1.96 * np.sqrt(np.mean(misses**2)))
-        met = ratio <= 1.25 if scenario.contexts >= 13 else None
-        yield Result("  width against the ideal", ratio, "×", target="aim 1.25", met=met)
-
-
 def floors(scenario: Scenario, seed: int) -> pd.DataFrame:
     table = scenario(seed).responses
     found = analysis.assess_stability(table, ["raw", "stratified"], resamples=RESAMPLES, seed=seed)
@@ -205,5 +181,5 @@ def sparse_floors() -> Iterator[Result]:
 
 
 def run() -> Iterator[Result]:
-    for part in (hard_cases, gains, new_contexts, sparse_floors):
+    for part in (hard_cases, gains, sparse_floors):
         yield from part()

@@ -30,13 +30,15 @@ PEERS = """
 import json, sys, choix, evalica, numpy as np
 data = np.load(sys.argv[1])
 left, right, won, squares = data["left"], data["right"], data["won"], {}
-items, codes = max(left.max(), right.max()) + 1, (evalica.Winner.Y, evalica.Winner.Draw, evalica.Winner.X)
+items = max(left.max(), right.max()) + 1
+codes = (evalica.Winner.Y, evalica.Winner.Draw, evalica.Winner.X)
 for fitted in data["fitted"]:
     wins, strengths = np.zeros((items, items)), {}
     np.add.at(wins, (left[fitted], right[fitted]), won[fitted])
     np.add.at(wins, (right[fitted], left[fitted]), 1 - won[fitted])
     for alpha in np.geomspace(0.003, 100, 19):
-        strengths[f"choix {alpha}"] = np.exp(choix.ilsr_pairwise_dense(wins, alpha, max_iter=5000, tol=1e-5))
+        fit = choix.ilsr_pairwise_dense(wins, alpha, max_iter=5000, tol=1e-5)
+        strengths[f"choix {alpha}"] = np.exp(fit)
     winners = [codes[int(2 * each)] for each in won[fitted]]
     scores = evalica.bradley_terry(list(left[fitted]), list(right[fitted]), winners).scores
     strengths["evalica"] = scores.reindex(range(items)).to_numpy()

@@ -43,7 +43,7 @@ class Study:
         return gaps[np.isfinite(gaps)]
 
     def with_other_tastes(self, seed: int) -> tuple[pd.DataFrame, float]:
-        """The table with a copy of `random` in which some items swap names, and its true distance."""
+        """The table with `other`, in which some items swap names, and its true distance."""
         items, rng = len(self.truth), np.random.default_rng(seed)
         order = np.argsort(
             np.arange(items) + rng.normal(0, rng.uniform(0, 0.3) * items + 0.5, items)

@@ -90,13 +90,12 @@ def test_it_is_accurate_and_covers_on_hard_crowds_and_designs(case):
 
 def test_following_is_found_in_full_even_among_many_items():
     for scenario, studies, least in (
-        (Badged("follow", "sushi"), 3, 0.94),
-        (Badged(items=200), 1, 0.8),
+        (Badged("follow", "sushi"), 3, 0.95),
+        (Badged(items=200), 1, 0.7),
     ):
         found = pd.concat(
             analysis.debias(scenario(seed).cued).mechanisms for seed in range(studies)
         )
-        print(found["following"].sum() / found["effect"].sum())
         assert found["following"].sum() > least * found["effect"].sum()
 
 

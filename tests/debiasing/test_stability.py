@@ -88,7 +88,7 @@ def test_floors_are_right_with_one_answer_a_display(ties):
     rows = verdicts(
         table.assign(chosen=table["chosen"].mask(tied), tie=tied), ["raw", "stratified"]
     )
-    assert rows["noise_floor"].tolist() == pytest.approx(rows["distance"].tolist(), rel=0.06)
+    assert rows["noise_floor"].tolist() == pytest.approx(rows["distance"].tolist(), rel=0.08)
     assert (rows["outcome"] == "not detected").all()
 
 

@@ -19,7 +19,6 @@ from analysis.debiasing.model.sway import sway_of
 from analysis.debiasing.pairs import Pairs
 from analysis.inference.resampling import Resampler
 
-
 # The matrices are small or are waiting on memory, so more threads would only slow each other.
 _THREADS = ThreadpoolController()
 
@@ -58,7 +57,7 @@ def _uneven(design: Design, pulls: NDArray, sway: Sway) -> dict[str, NDArray]:
     """The blocks for cues that a question can do without, which may act unevenly."""
     if not len(pulls):
         return {}
-    blocks, uncued = design.strength_blocks(pulls, sway), ~pulls.any(axis=0)
+    blocks, uncued = design.strength_blocks(pulls, sway), np.abs(pulls).sum(axis=0) == 0
     if uncued.any():
         control = Population(design, uncued[design.data.display])
         blocks |= design.asymmetry_blocks(pulls, control.utilities(control.effects))

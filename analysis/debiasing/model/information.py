@@ -18,6 +18,7 @@ class Information:
             of_pairs.T.tocsr(),
         )
         self._squares, self._in_pair = self.to_effects.power(2), self.to_pairs.power(2)
+        self.covariance: NDArray
         self._inverted_at: tuple[NDArray, NDArray, NDArray] | None = None
 
     def update(self, weights: NDArray, penalty: NDArray, residual_penalty: float) -> None:

@@ -185,7 +185,16 @@ class People:
             return np.bincount(self.sessions.items.ravel(), weighted, len(self.tastes) + 1)[:-1]
 
         information = by_item((1 - self.beliefs.variance / self.prior).T ** 2 / 2)
-        score = by_item(self._excess)
+        # The score holds each answer's overall chance still, so that only its dependence on the
+        # person's other answers counts. An item's own cue strength then cannot mislead it.
+        read, tastes = self.sessions, self.tastes[self.sessions.sides]
+        whole = tastes.sum(axis=0) + expit(-self["taste"]) + np.exp(self["spread"]) @ self.cues**2
+        held = self._by_variance * ~read.tracked + self._by_mean * self._shared / whole / 2
+        held *= tastes * self.ordinary[read.session] * read.copies[read.session]
+        held *= read.sizes[read.session] > 1
+        score = by_item(self._excess) + np.bincount(
+            read.sides.ravel(), held.ravel(), len(information)
+        )
         # What all items have in common belongs to the parameter `taste`.
         score -= information * score.sum() / (information.sum() + 1e-9)
         self.taste_doubt = (information + 1 / self._unevenness) ** -0.5
