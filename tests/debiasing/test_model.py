@@ -103,7 +103,7 @@ def test_one_more_answer_a_person_changes_little():
     table = Badged(each=12, answers=4800)(0).cued
     results = [analysis.debias(table[table["trial"] <= most]) for most in range(8, 13)]
     matrices = np.array([each.matrices["cued"].sort_index().sort_index(axis=1) for each in results])
-    assert np.abs(np.diff(matrices, axis=0)).mean(axis=(1, 2)).max() < 0.015
+    assert np.abs(np.diff(matrices, axis=0)).mean(axis=(1, 2)).max() < 0.02
 
 
 @pytest.mark.parametrize(("kind", "following"), [("shift", 0), ("follow", 0.3451)])

@@ -185,15 +185,13 @@ class People:
             return np.bincount(self.sessions.items.ravel(), weighted, len(self.tastes) + 1)[:-1]
 
         information = by_item((1 - self.beliefs.variance / self.prior).T ** 2 / 2)
-        # The score holds each answer's overall chance still, so that only its dependence on the
-        # person's other answers counts. An item's own cue strength then cannot mislead it.
+        # A variance also acts as noise where its item is not tracked, and as the margins' unit.
         read, tastes = self.sessions, self.tastes[self.sessions.sides]
-        whole = tastes.sum(axis=0) + expit(-self["taste"]) + np.exp(self["spread"]) @ self.cues**2
-        held = self._by_variance * ~read.tracked + self._by_mean * self._shared / whole / 2
-        held *= tastes * self.ordinary[read.session] * read.copies[read.session]
-        held *= read.sizes[read.session] > 1
+        by_unit = self["stretch"] * self._fixed[0] / (tastes.sum(axis=0) + expit(-self["taste"]))
+        rest = tastes * (self._by_variance * ~read.tracked + self._by_mean * by_unit / 2)
+        rest *= (self.ordinary * (read.sizes > 1))[read.session]
         score = by_item(self._excess) + np.bincount(
-            read.sides.ravel(), held.ravel(), len(information)
+            read.sides.ravel(), rest.ravel(), len(information)
         )
         # What all items have in common belongs to the parameter `taste`.
         score -= information * score.sum() / (information.sum() + 1e-9)

@@ -43,7 +43,8 @@ def sway_of(first: Population, pulls: NDArray) -> Sway:
     following = (most * share)[:, 0] * (1 - habits.sum()) + np.subtract(*habits.reshape(2, -1))
     doubt = np.sqrt((share_errors**2).mean(axis=1).reshape(3, -1).sum(axis=0))
     toward, spreads = np.sign(cues) * (1 - 2 * SLIP), np.exp(people["spread"])
-    scales = sparse.diags_array(people.tastes * people.taste_doubt / 2, format="csc")
+    # This is twice what the error of an item's variance gives, as its correlations err too.
+    scales = sparse.diags_array(people.tastes * people.taste_doubt, format="csc")
     return Sway(
         won=data.won
         - np.bincount(read.row, _explained_noise(people, data.won), len(data)) * per_row,
