@@ -132,7 +132,7 @@ class Comparisons:
     row: NDArray  # position in `Selection.responses`, to look up any other column
     persons: Grouping  # each answer is its own person unless `clustered`
     clustered: bool  # whether people are a sampling unit: they are named, and more than one
-    judges: int  # how many named participants answered
+    judges: int  # how many named participants answered; in `persons` they come first
     contexts: Grouping | None
     cells: Grouping | None  # a person in a context; None unless both are sampling units
     arm: NDArray  # per person: index into `arms`
@@ -220,14 +220,15 @@ class Comparisons:
         """Some of the answers, as if the table had held no others."""
         some = self.subset(keep)
         display, shown = dense_codes(some.display)
-        arm, arms = dense_codes(self.arm[dense_codes(some.person)[1]])
+        people = dense_codes(some.person)[1]
+        arm, arms = dense_codes(self.arm[people])
         persons = some.persons.compact()
         return replace(
             some,
             displays=self.displays[shown],
             display=display,
             persons=persons,
-            judges=min(self.judges, len(persons)),
+            judges=int((people < self.judges).sum()) if self.clustered else self.judges,
             contexts=None if some.contexts is None else some.contexts.compact(),
             cells=None if some.cells is None else some.cells.compact(),
             arm=arm,
@@ -239,7 +240,8 @@ class Comparisons:
         answers = self
         if self.contexts is not None and len(self.contexts) < FEWEST_CONTEXTS:
             answers = replace(answers, contexts=None, cells=None)
-        return answers.of_these_judges() if self.clustered and self.people == 1 else answers
+        alone = self.clustered and (self.people == 1 or not self.judges)
+        return answers.of_these_judges() if alone else answers
 
     def of_these_judges(self) -> "Comparisons":
         """The same answers, with intervals that describe these people and not new ones."""

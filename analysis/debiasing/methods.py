@@ -131,7 +131,7 @@ def _require_separable(data: Comparisons, method: str) -> None:
 
 def _limits(data: Comparisons, method: str, resampler: Resampler) -> Iterator[Note]:
     if data.clustered and not resampler.sampled.clustered:
-        text = "Two judges cannot speak for others, so the intervals describe those two."
+        text = "So few judges cannot speak for others, so the intervals describe just them."
         yield Note("two_judges", text, "caveat")
     covariates = [cue.name for cue in data.displays.cues if not cue.assigned]
     if covariates and method not in ("raw", "model"):

@@ -107,7 +107,7 @@ def describe_judges(judges: pd.DataFrame, tests: pd.DataFrame) -> list[str]:
                 f"for '{row['participant']}'"
                 for at, row in enumerate(rows)
             ]
-            opening = "The judges differ, so their mean says little. " * bool(differ)
+            opening = "The judges or files differ, so their mean says little. " * bool(differ)
             cause = capitalised(term_of(rows[0]).cause)
             sentences.append(f"{opening}{cause}{where(procedure)} swung choices by {joined(each)}.")
     return sentences

@@ -208,7 +208,9 @@ class CueEffect:
         log_odds, log_odds_se = self.log_odds
         interval, pooled = log_odds.summary(), self.pooled.summary(self.bound)
         seen = (self.cued != 0)[answers.display] | (term in answers.reactive)
-        people = np.count_nonzero(answers.persons.total(seen)) if answers.clustered else None
+        people = answers.clustered and np.count_nonzero(
+            answers.persons.total(seen)[: answers.judges]
+        )
         contexts = answers.contexts and np.count_nonzero(answers.contexts.total(seen))
         return {
             **self.key,

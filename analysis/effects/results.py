@@ -226,8 +226,7 @@ class EffectAnalysis(Result):
 
     @cached_property
     def _judges(self) -> dict[str, list[CueEffect]]:
-        several = any(answers.judges > 1 for answers in self.selection.procedures.values())
-        return judge_effects(self.selection) if several and self.by is None else {}
+        return judge_effects(self.selection, fewest=2) if self.by is None else {}
 
     def _by_first(self, columns: list[str]) -> list[str]:
         return columns if self.by is None else ["by", *columns]

@@ -16,9 +16,9 @@ from scipy import sparse
 
 from analysis.core.comparisons import Comparisons, Grouping
 from analysis.core.progress import progress
-from analysis.inference.units import Spread, overall
+from analysis.inference.sandwich import FEWEST_PARTICIPANTS
+from analysis.inference.units import FEW_JUDGES, Spread, overall
 
-FEWEST_PEOPLE = 3
 FEWEST_IN_ARM = 5  # to be resampled apart from the other arms
 BATCH_CELLS = 4_000_000
 # Past this many displays and units, drawing every unit in every draw would take most of the time.
@@ -112,9 +112,13 @@ class Resampler:
 
     @cached_property
     def sampled(self) -> Comparisons:
-        """Two judges cannot speak for others, so the errors then describe those two."""
+        """Where two judges give nearly every answer, the errors describe them and not others."""
         data = self.comparisons
-        return data.of_these_judges() if data.clustered and data.people < FEWEST_PEOPLE else data
+        if not data.clustered or data.people > FEW_JUDGES:
+            return data
+        sizes = data.persons.total(data.weight).astype(float)
+        enough = sizes.sum() ** 2 / (sizes @ sizes) >= FEWEST_PARTICIPANTS
+        return data if enough else data.of_these_judges()
 
     @property
     def count(self) -> int:

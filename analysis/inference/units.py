@@ -14,6 +14,8 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import stdtr, stdtrit
 
 LEVEL = 0.95
+# With more than this, a procedure has a crowd, and its mean speaks for new people.
+FEW_JUDGES = 8
 NO_VARIATION = 1e-9
 
 

@@ -88,10 +88,10 @@ def other_scales(table: pd.DataFrame) -> Table:
 def judge_effects(table: pd.DataFrame) -> Table:
     return Table(
         "judge-effects",
-        "Each judge's own effects, in points",
-        "Each interval describes that judge alone.",
+        "Each judge's or file's own effects, in points",
+        "A judge's interval describes that judge alone.",
         table,
-        {"Judge": text("participant")} | _CUE,
+        {"Judge or file": text("participant")} | _CUE,
         _SWING | {"p": p_value("p_value"), "Answers": number("comparisons")},
     )
 

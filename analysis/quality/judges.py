@@ -11,7 +11,7 @@ from analysis.core.codes import an_example, joint_codes, text_codes
 from analysis.core.errors import InputError
 from analysis.core.notes import Note, distinct
 from analysis.core.results import Result
-from analysis.core.selection import Selection
+from analysis.core.selection import Selection, select_comparisons
 from analysis.core.words import counted, joined
 from analysis.effects import contrasts, findings
 from analysis.effects.judges import judge_effects
@@ -32,8 +32,15 @@ FLAGS = {
 
 
 def assess_judges(responses: Responses) -> "Judges":
-    """A row for each participant, and their own effects where a procedure has only a few."""
-    return Judges(read_comparisons(responses))
+    """A row for each participant, and their own effects where a procedure has only a few.
+
+    Of several files that name no participants, each is taken as one judge.
+    """
+    selection = read_comparisons(responses)
+    table = selection.responses
+    if "participant" not in table and "file" in table:
+        selection = select_comparisons(table.assign(participant=table["file"]))
+    return Judges(selection)
 
 
 class Judges(Result):

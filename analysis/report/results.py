@@ -88,8 +88,10 @@ class Results:
         roles = self.selection.responses.attrs.get("roles", {})
         if any(name.casefold() == "judge" for name, role in roles.items() if role == "participant"):
             return table
-        numbers = pd.factorize(table["participant"])[0] + 1
-        return table.assign(participant=[f"judge {number}" for number in numbers])
+        names = table["participant"]
+        numbers = pd.Series([f"judge {code + 1}" for code in pd.factorize(names)[0]], dtype=object)
+        files = self.selection.responses.get("file", pd.Series()).unique()
+        return table.assign(participant=names.where(names.isin(list(files)), numbers))
 
     def plain(self, notes: Iterable[str]) -> list[str]:
         """Without the folders of the author's machine, for which a co-author has no use."""

@@ -89,3 +89,26 @@ def test_a_few_judges_each_get_their_own_effect_and_it_leads_the_findings(three_
     assert f"{100 * judges.loc['a', 'estimate']:+.1f}" in found.findings[0]
     own = analysis.assess_judges(three_judges).judges
     assert list(own["effect"]) == pytest.approx(list(judges["estimate"]))
+
+
+def test_pooled_files_each_get_their_own_effect_and_unnamed_rows_are_not_people(
+    three_judges, tmp_path
+):
+    files = [tmp_path / f"{name}.csv" for name in "abc"]
+    for file, (name, rows) in zip(files, three_judges.groupby("judge"), strict=True):
+        named = {"worker": np.arange(1000) % 20} if name == "c" else {}
+        rows.drop(columns="judge").assign(**named).to_csv(file, index=False)
+    found = analysis.analyse_effects(analysis.read_responses(files))
+    assert list(found.judges["estimate"]) == pytest.approx([0.36, -0.09, 0.05], abs=0.02)
+    assert list(found.judges["units"]) == ["answers", "answers", "participants"]
+    assert "'a'" in found.findings[0]
+    assert found.effects.loc[0, "participants"] == 20
+    judges = analysis.assess_judges(analysis.read_responses(files[:2])).judges
+    assert list(judges["participant"]) == ["a", "b"]
+
+
+def test_judges_of_whom_one_gives_most_answers_get_intervals_that_describe_them(three_judges):
+    uneven = three_judges[(three_judges["judge"] == "a") | (three_judges.index % 10 == 0)]
+    result = analysis.debias(uneven, resamples=100)
+    assert list(result.units.values()) == ["answers"]
+    assert (result.ranking["ci_high"] - result.ranking["ci_low"]).max() < 0.15
