@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import analysis
+from analysis.reading.cells import MISSING_WORDS
 from webapp.bots.crowd import Bots
 from webapp.collecting.codebook import codebook
 from webapp.design.cues import Cue
@@ -131,6 +132,12 @@ def test_a_design_passes_exactly_when_the_plans_that_it_draws_identify_every_eff
 )
 def test_a_mistake_in_a_cue_names_its_key(write_design, mistakes, placed, cues, key, words):
     assert words in mistakes(write_design(placed, cues=cues))[key]
+
+
+@pytest.mark.parametrize("name", ["None", "FALSE", *sorted(MISSING_WORDS - {""})])
+def test_a_level_that_would_be_read_as_no_cue_is_refused(write_design, mistakes, name):
+    cue = VOTES | {"levels": [{"name": name, "line": "No votes yet"}]}
+    assert "cues[1].levels[1].name" in mistakes(write_design({"votes": {}}, cues=[cue]))
 
 
 @pytest.mark.parametrize(

@@ -185,7 +185,7 @@ def test_bots_take_a_blind_study_and_pass_its_gold_questions(
 def test_a_text_that_names_its_item_and_a_heavy_picture_are_pointed_out(write_table, tmp_path):
     Image.frombytes("RGB", (500, 500), Random(0).randbytes(750_000)).save(tmp_path / "noise.png")
     rows = [
-        ["model0", "I am model0.", ""],
+        ["model0", "I am Model0.", ""],
         ["model1", "Not model0.", ""],
         ["model2", "", "noise.png"],
     ]

@@ -50,7 +50,7 @@ def _about_stimuli(study: Study, stimuli: Stimuli, folder: Path) -> Iterator[str
         item
         for context in stimuli.contexts.values()
         for item, stimulus in context.stimuli.items()
-        if len(item) >= _SHORTEST_TELLING_NAME and item in (stimulus.text or "")
+        if len(item) >= _SHORTEST_TELLING_NAME and item.lower() in (stimulus.text or "").lower()
     ]
     if signed:
         yield (

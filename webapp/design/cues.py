@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import combinations
 from typing import Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from webapp.design.fields import ColumnName, Identifier, Section, Text, require_distinct
 
@@ -12,6 +12,8 @@ from webapp.design.fields import ColumnName, Identifier, Section, Text, require_
 EMPHASIS_CUE = "bandwagon"
 # The analysis reports its own effects under these names.
 _TAKEN_NAMES = ("position", "length")
+# In a cue's column, the analysis reads these words as it does an empty cell.
+_NO_LEVEL = ("none", "false", "null", "na", "n/a", "#n/a", "<na>", "nan", "nat", "?")
 
 
 class Level(Section):
@@ -35,6 +37,16 @@ class Level(Section):
                 "`preselected`."
             )
         return self
+
+    @field_validator("name")
+    @classmethod
+    def _is_read_as_a_level(cls, name: str) -> str:
+        if name.lower() in _NO_LEVEL:
+            raise ValueError(
+                f"The analysis would take {name!r} to mean that no cue was shown. Name the level "
+                "after what it shows."
+            )
+        return name
 
     def describe(self, language: str) -> str:
         """The look in words, for the export and its codebook."""
