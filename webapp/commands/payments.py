@@ -33,6 +33,9 @@ PROBLEMS_SHOWN = 20
 @click.option("--bonus", metavar="AMOUNT", help="Also list this bonus for all who have had none.")
 @click.option("--mark-paid", is_flag=True, help="Record that the last lists have been paid.")
 @click.option(
+    "--oldest", is_flag=True, help="With --mark-paid: only the oldest lists that are not marked."
+)
+@click.option(
     "--codes",
     type=click.Path(dir_okay=False, allow_dash=True, path_type=Path),
     help="Check the codes that workers pasted: the recruiter's result file, or one code a line.",
@@ -45,6 +48,7 @@ def payments(
     folder: Path,
     bonus: str | None,
     mark_paid: bool,
+    oldest: bool,
     codes: Path | None,
     encoding: str | None,
     study_name: str | None,
@@ -68,11 +72,13 @@ def payments(
 
     if mark_paid and codes:
         raise analysis.InputError("Check the codes first, pay, and then run --mark-paid by itself.")
+    if oldest and not mark_paid:
+        raise analysis.InputError("--oldest says which lists to mark. Add --mark-paid.")
     amount = None if bonus is None else parse_amount(bonus)
     database = open_database(database_url)
     study = stored_study(database, study_name)
     if mark_paid:
-        _mark(database, study, amount, as_json)
+        _mark(database, study, amount, oldest, as_json)
         return
 
     from webapp.payments.folder import write_folder
@@ -102,15 +108,19 @@ def payments(
     analysis.print_notes(result["notes"])
 
 
-def _mark(database: Database, study: Study, bonus: Decimal | None, as_json: bool) -> None:
+def _mark(
+    database: Database, study: Study, bonus: Decimal | None, oldest: bool, as_json: bool
+) -> None:
     from webapp.payments.lists import last_lists, mark_paid
 
-    if bonus and last_lists(database, study).bonus != bonus:
+    lists = last_lists(database, study)
+    if bonus and lists.bonus != bonus:
         raise analysis.InputError(
             f"No list of bonuses of {bonus} is waiting, so nothing was marked. Write it without "
             "--mark-paid, pay from it, and then mark it."
         )
-    lists = mark_paid(database, study)
+    lists = lists.oldest if oldest else lists
+    mark_paid(database, lists)
     marked = {action: [entry.payee for entry in some] for action, some in lists.listed.items()}
     if as_json:
         analysis.print_json({"study": study.name, "marked": marked})
@@ -145,7 +155,9 @@ def _print_summary(result: dict[str, Any]) -> None:
     click.echo(f"{result['failed_checks']:>7}  not paid: failed too many attention checks")
     click.echo(f"{result['unfinished']:>7}  not paid: did not finish")
     if result["bonus_total"]:
-        click.echo(f"Bonuses come to {result['bonus_total']}, before the recruiter's fee.")
+        click.echo(
+            f"Bonuses come to {float(result['bonus_total']):,.2f}, before the recruiter's fee."
+        )
 
 
 def _print_claims(checked: Reconciliation) -> None:

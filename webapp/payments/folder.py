@@ -6,7 +6,7 @@ from pathlib import Path
 import analysis
 from webapp.design.study import Study
 from webapp.payments.ledger import ledger_csv
-from webapp.payments.lists import FILE_NAMES, Lists, draw_up_lists, keep_owing
+from webapp.payments.lists import FILE_NAMES, Lists, draw_up_lists
 from webapp.payments.pasted_codes import Reconciliation
 from webapp.storage.database import Database
 from webapp.storage.files import replacing
@@ -28,7 +28,9 @@ def write_folder(
     if keep and (FILE_NAMES.fullmatch(keep.name) or keep.name in (LEDGER, VERDICTS)):
         analysis.protect_inputs([str(keep)], folder / keep.name)
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # it will hold worker ids
-    lists = draw_up_lists(database, study, bonus)
+    # A site that takes pasted codes pays only those who pasted one.
+    unclaimed = {entry.id for entry in checked.unclaimed} if checked else set()
+    lists = draw_up_lists(database, study, bonus, held_back=unclaimed)
     contents = lists.files | {LEDGER: ledger_csv(study, lists.ledger)}
     if checked:
         contents[VERDICTS] = checked.to_csv()
@@ -48,10 +50,8 @@ def write_folder(
         for path in sorted(folder.iterdir())
         if (FILE_NAMES.fullmatch(path.name) or path.name == VERDICTS) and path.name not in contents
     ]
-    if checked and checked.unclaimed:
-        # A site that takes pasted codes pays only those who pasted one.
-        keep_owing(database, study, checked.unclaimed)
-        notes.append("Those who are not in the file of codes stay owed after --mark-paid.")
+    if unclaimed:
+        notes.append("Those who are not in the file of codes are not listed, and stay owed.")
     if lists.bonus and not bonus:
         notes.append(
             "The bonuses are those of an earlier run, which have not been marked as paid. Add "

@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from decimal import Decimal
 from functools import cached_property
@@ -19,6 +19,7 @@ from webapp.storage.database import Database
 from webapp.storage.schema import listings, participants
 
 Action = Literal["approve", "bonus", "reject", "return"]
+_PAYMENTS: tuple[Action, ...] = ("approve", "bonus")
 
 # The names that `Lists.files` can have.
 FILE_NAMES = re.compile(r"(approve|approve_form|bonus)(-\w+)?(\.\d+)?\.txt|(reject|return)\.csv")
@@ -34,7 +35,12 @@ class Lists:
     ledger: list[Entry]
     listed: dict[Action, list[Entry]]
     bonus: Decimal | None
-    listed_at: datetime | None
+    # When each line was first listed, by participant and action.
+    since: dict[tuple[int, Action], datetime]
+
+    @property
+    def listed_at(self) -> datetime | None:
+        return max(self.since.values(), default=None)
 
     @property
     def approve(self) -> list[Entry]:
@@ -47,6 +53,18 @@ class Lists:
     @property
     def bonus_total(self) -> Decimal | None:
         return self.bonus and self.bonus * len(self.bonuses)
+
+    @cached_property
+    def oldest(self) -> "Lists":
+        """The lines that have waited longest, which were on the first lists not marked as paid."""
+        payments = [at for (_, action), at in self.since.items() if action in _PAYMENTS]
+        first = min(payments, default=None)
+        since = {line: at for line, at in self.since.items() if first is None or at <= first}
+        listed = {
+            action: [entry for entry in some if (entry.id, action) in since]
+            for action, some in self.listed.items()
+        }
+        return replace(self, listed=listed, since=since)
 
     @cached_property
     def files(self) -> dict[str, bytes]:
@@ -67,6 +85,14 @@ class Lists:
     def notes(self) -> list[str]:
         """What to know before paying from these lists."""
         notes = []
+        oldest = self.oldest
+        if any(0 < len(oldest.listed[action]) < len(self.listed[action]) for action in _PAYMENTS):
+            notes.append(
+                f"{len({*oldest.approve, *oldest.bonuses})} of those listed were also on the lists "
+                f"of {oldest.listed_at:%Y-%m-%d %H:%M} UTC, which were not marked as paid. If you "
+                "paid from those, run `webapp payments --mark-paid --oldest` and list again, so "
+                "that nobody is paid twice."
+            )
         if under_way := sum(entry.standing == "under_way" for entry in self.ledger):
             notes.append(f"{under_way} are still under way. List again once they have finished.")
         owed = dict.fromkeys(self.approve + self.bonuses)
@@ -103,45 +129,40 @@ def parse_amount(text: str) -> Decimal:
     return Decimal(amount)
 
 
-def draw_up_lists(database: Database, study: Study, bonus: Decimal | None) -> Lists:
-    """List whoever is still owed. Without `bonus`, an unpaid list of bonuses stays as it is."""
+def draw_up_lists(
+    database: Database, study: Study, bonus: Decimal | None, held_back: Collection[int] = ()
+) -> Lists:
+    """List whoever is still owed. Without `bonus`, an unpaid list of bonuses stays as it is.
+
+    The participants `held_back` are not listed, so marking these lists leaves them owed.
+    """
     now, ledger = datetime.now(UTC), read_ledger(database, study)
     renewed = [action for action in get_args(Action) if bonus or action != "bonus"]
-    rows = [
-        {"participant": entry.id, "action": action, "listed_at": now}
-        | {"amount": str(bonus) if action == "bonus" else None}
+    lines = [
+        (entry.id, action, str(bonus) if action == "bonus" else None)
         for entry in ledger
         for action in _actions(study, entry)
-        if action in renewed
+        if action in renewed and entry.id not in held_back
     ]
+    names = ("participant", "action", "amount", "listed_at")
+    outdated = delete(listings).where(_unsettled(study), listings.c.action.in_(renewed))
     with database.writing() as connection:
-        connection.execute(
-            delete(listings).where(_unsettled(study), listings.c.action.in_(renewed))
-        )
+        # A line keeps its time, since it may have been paid from the earlier list.
+        earlier = connection.execute(outdated.returning(*listings.c[names]))
+        since = {row[:3]: row.listed_at for row in earlier}
+        rows = [dict(zip(names, (*line, since.get(line, now)), strict=True)) for line in lines]
         if rows:  # those that conflict have been settled
             connection.execute(database.insert(listings).on_conflict_do_nothing(), rows)
     return _lists(database, study, ledger, bonus)
-
-
-def keep_owing(database: Database, study: Study, entries: Sequence[Entry]) -> None:
-    """Take people off the last list of approvals, so that marking it leaves them owed."""
-    line = (listings.c.participant == bindparam("who")) & (listings.c.action == "approve")
-    with database.writing() as connection:
-        connection.execute(
-            delete(listings).where(line, _unsettled(study)), [{"who": one.id} for one in entries]
-        )
 
 
 def last_lists(database: Database, study: Study) -> Lists:
     return _lists(database, study, read_ledger(database, study), None)
 
 
-def mark_paid(database: Database, study: Study) -> Lists:
-    """Settle exactly the last lists, and so nobody who finished after they were drawn up."""
-    lists = last_lists(database, study)
-    lines = [
-        {"who": one.id, "what": action} for action, some in lists.listed.items() for one in some
-    ]
+def mark_paid(database: Database, lists: Lists) -> None:
+    """Settle exactly these lists, and so nobody who finished after they were drawn up."""
+    lines = [{"who": participant, "what": action} for participant, action in lists.since]
     if not lines:
         raise analysis.InputError(
             "No list is waiting to be paid, so nothing was marked. Draw up the lists first, pay "
@@ -150,7 +171,6 @@ def mark_paid(database: Database, study: Study) -> Lists:
     line = (listings.c.participant == bindparam("who")) & (listings.c.action == bindparam("what"))
     with database.writing() as connection:
         connection.execute(update(listings).where(line).values(settled_at=datetime.now(UTC)), lines)
-    return lists
 
 
 def _lists(database: Database, study: Study, ledger: list[Entry], bonus: Decimal | None) -> Lists:
@@ -158,19 +178,19 @@ def _lists(database: Database, study: Study, ledger: list[Entry], bonus: Decimal
         rows = connection.execute(select(listings).where(_unsettled(study))).all()
     waiting: dict[tuple[int, str], Any] = {(row.participant, row.action): row for row in rows}
     listed: dict[Action, list[Entry]] = {action: [] for action in get_args(Action)}
-    listed_at = None
+    since: dict[tuple[int, Action], datetime] = {}
     for entry in ledger:
         for action in _actions(study, entry):
             if row := waiting.get((entry.id, action)):
                 listed[action].append(entry)
-                listed_at = max(listed_at or row.listed_at, row.listed_at)
+                since[entry.id, action] = row.listed_at
                 bonus = Decimal(row.amount) if row.amount else bonus
-    return Lists(study, ledger, listed, bonus, listed_at)
+    return Lists(study, ledger, listed, bonus, since)
 
 
 def _actions(study: Study, entry: Entry) -> list[Action]:
     if entry.payment == "approve":
-        return ["approve", "bonus"]
+        return list(_PAYMENTS)
     verdict = prolific.verdict(entry) if _on_prolific(study) else None
     return [verdict] if verdict else []
 

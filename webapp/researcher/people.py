@@ -81,12 +81,13 @@ def draw_up(name: str) -> ResponseReturnValue:
 @blueprint.post("/payments/paid")
 def record_payment(name: str) -> ResponseReturnValue:
     study, database = study_named(name), current_site().database
-    listed_at = last_lists(database, study).listed_at
+    lists = last_lists(database, study)
+    listed_at = lists.listed_at
     if listed_at and request.form.get("listed_at") != listed_at.isoformat():
         problem = "Other lists have been drawn up since, so nothing was marked. Check these first."
         return _payments_page(study, problem=problem), 409
     if listed_at:  # otherwise this is the second half of a double click
-        mark_paid(database, study)
+        mark_paid(database, lists)
     return redirect(url_for(".payments", name=name), 303)
 
 

@@ -99,6 +99,23 @@ def test_only_those_on_the_last_lists_are_marked_and_nobody_is_listed_twice(
     ]
 
 
+def test_lists_that_were_paid_and_not_marked_are_pointed_out_and_can_still_be_marked(
+    make_app, write_study, join, pay
+):
+    app = make_app(write_study(recruiter={"ask_id": True}))
+    join(app, worker_id="monday").answer()
+    pay()
+    assert pay("--bonus", "1")["notes"] == pay("--bonus", "1")["notes"] == []
+    join(app, worker_id="friday").answer()
+    for action in "approve", "bonus":  # which were listed one after the other
+        assert "--oldest" in pay("--bonus", "1")["notes"][0]
+        marked = pay("--mark-paid", "--oldest")["marked"]
+        assert {name: some for name, some in marked.items() if some} == {action: ["monday"]}
+    result = pay("--bonus", "1")
+    assert result["approve"] == result["bonus"] == ["friday"]
+    assert not any("--oldest" in note for note in result["notes"])
+
+
 def test_a_look_at_the_lists_does_not_forget_the_bonuses_that_wait(
     make_app, write_study, join, pay
 ):

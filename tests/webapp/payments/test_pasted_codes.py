@@ -108,6 +108,7 @@ def test_a_code_that_was_paid_is_not_approved_again_and_a_late_one_is(
     app = make_app(write_study())
     first, silent = (join(app).answer()["ending"]["code"] for _ in range(2))
     assert check([first])["unclaimed"] == [silent]
-    pay("--mark-paid")
+    listed = Path("payments/approve.txt").read_text().split()
+    assert pay("--mark-paid")["marked"]["approve"] == listed == [first]
     second = join(app).answer()["ending"]["code"]
     assert verdicts(check([first, second, silent])) == ["paid", "approve", "approve"]

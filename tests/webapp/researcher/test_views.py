@@ -106,13 +106,13 @@ def test_lists_hold_only_who_is_owed_and_only_those_on_show_are_marked(
     app = make_app(write_study(recruiter={"ask_id": True}))
     researcher, page = log_in(app), "studies/fruit/payments"
 
-    def draw_up():
-        shown = researcher.submit(page, bonus="0.50")
+    def draw_up(bonus="0.50"):
+        shown = researcher.submit(page, bonus=bonus)
         return re.search(r'name="listed_at" value="(.+?)"', shown.text)[1]
 
     join(app, worker_id="ann").answer()
     assert researcher.post(page, bonus="a lot").status_code == 400
-    stale, current = draw_up(), draw_up()
+    stale, current = draw_up("0.25"), draw_up()
     join(app, worker_id="bob").answer()
     assert researcher.get(f"{page}/bonus.txt").text == "ann,0.50\n"
     assert researcher.post(f"{page}/paid", listed_at=stale).status_code == 409
