@@ -33,7 +33,7 @@ BESIDE = ("raw", "stratified")
 @click.option(
     "--reference",
     metavar="PROCEDURE",
-    help="The procedure to compare the others with.  [default: random, or the first file]",
+    help="The procedure to compare the others with.  [default: random, the first file, or one without cues]",
 )
 @resampling_options
 @click.option(

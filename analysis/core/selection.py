@@ -24,7 +24,11 @@ from analysis.core.words import counted, joined
 UNFINISHED = "did not finish"
 INATTENTIVE = "did not pass the attention checks"
 BOTS = "simulated"
-OTHER_KINDS = {"attention": "attention check", "practice": "practice", "gold": "gold question"}
+OTHER_KINDS = {
+    "attention": "attention check",
+    "practice": "practice question",
+    "gold": "gold question",
+}
 PAPER_ORDER = ("random", "fixed", "bandwagon")
 
 
@@ -204,8 +208,8 @@ def _describe(
         if not (count := int(mask.sum() if counts is None else counts[mask].sum())):
             continue
         if reason in OTHER_KINDS.values():
-            text = f"Answers to {reason}{'s' * (reason != 'practice')} are not comparisons: "
-            yield Note("other_kind", f"{text}{count:,} set aside.", reason=reason)
+            text = f"Answers to {reason}s are not comparisons: {count:,} set aside."
+            yield Note("other_kind", text, reason=reason)
             continue
         what = counted(count, "comparison")
         if people.named[mask].all():

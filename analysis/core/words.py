@@ -3,19 +3,22 @@
 from collections.abc import Iterable
 
 
-def in_points(effect: float) -> str:
-    """A difference of chances in percentage points, with two digits where it is tiny."""
-    size = 100 * effect
-    return f"{size:+z.1f}" if abs(size) >= 0.1 or abs(size) < 1e-9 else f"{size:+.2g}"
+def in_points(effect: float, fine: bool = False) -> str:
+    """A difference of chances in percentage points. `fine` keeps two digits of a tiny one, as an
+    effect for each vote or each cent needs."""
+    size = round(100 * effect, 12) + 0.0
+    return f"{size:+.2g}" if fine and 0 < abs(size) < 1 else f"{size:+.1f}"
 
 
 def points(effect: float) -> str:
-    return f"{in_points(effect)} points"
+    return f"{in_points(effect, fine=abs(effect) < 0.0005)} points"
 
 
 def with_interval(effect: float, low: float, high: float, brief: bool = False) -> str:
-    ends = f"{in_points(low)} to {in_points(high)}"
-    return f"{in_points(effect)} ({ends})" if brief else f"{points(effect)} (95% interval {ends})"
+    size, start, end = (in_points(each, fine=high - low < 0.002) for each in (effect, low, high))
+    return (
+        f"{size} ({start} to {end})" if brief else f"{size} points (95% interval {start} to {end})"
+    )
 
 
 def counted(count: float, noun: str) -> str:

@@ -34,7 +34,8 @@ def assess_stability(
 ) -> "Stability":
     """Compare each method's matrix in each procedure with its matrix in the reference procedure.
 
-    The reference is `random` by default, or else the first file, or else the first procedure.
+    The reference is `random` by default, or else the first file, or else the first procedure
+    with no cue but position.
     """
     selection = read_comparisons(responses)
     reference = _choose_reference(selection, reference)
@@ -147,7 +148,8 @@ def _choose_reference(selection: Selection, asked: str | None) -> str:
     names = list(selection.procedures)
     if asked is None:
         files = file_labels([each["name"] for each in selection.sources])
-        return next(name for name in ["random", *files, *names] if name in names)
+        plain = [name for name in names if selection.procedures[name].displays.plain]
+        return next(name for name in ["random", *files, *plain, *names] if name in names)
     if asked not in names:
         raise InputError(
             f"No usable comparisons belong to a procedure {asked!r}. "

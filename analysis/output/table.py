@@ -74,7 +74,9 @@ def number(column: str, style: str = ",.0f", missing: str = MISSING) -> Cell:
 
 def points(column: str) -> Cell:
     """A difference of two chances, with its sign."""
-    return lambda row: MISSING if _absent(row.get(column)) else in_points(row[column])
+    return lambda row: (
+        MISSING if _absent(row.get(column)) else in_points(row[column], row.get("numeric", False))
+    )
 
 
 def percent(column: str) -> Cell:

@@ -52,7 +52,11 @@ def write_report(
     results = Results(stability, labels or {}, flow or {}, questionnaire)
     sections = sections_of(results)
     exhibits = [each for section in sections for each in section.exhibits]
-    tables = [Path(export, f"{each.name}.csv") for each in exhibits if export is not None]
+    tables = [
+        Path(export, f"{each.name}.csv")
+        for each in exhibits
+        if export is not None and isinstance(each, Table)
+    ]
     protect_inputs([source["name"] for source in selection.sources], Path(path), *tables)
 
     templates = Environment(

@@ -152,3 +152,9 @@ def test_counts_give_what_their_rows_would():
     expanded = analysis.analyse_effects(rows)
     pd.testing.assert_frame_equal(counted.effects, expanded.effects)
     pd.testing.assert_frame_equal(counted.items, expanded.items)
+
+
+def test_a_procedure_without_the_cue_is_the_reference_whatever_it_is_called():
+    responses = analysis.simulate(arms={"random": 10, "per_question": 10})
+    responses["procedure"] = responses["procedure"].cat.rename_categories({"random": "plain"})
+    assert analysis.assess_stability(responses, "raw", resamples=100).reference == "plain"
