@@ -36,7 +36,7 @@ export function placeExit(paragraph, ending) {
   if (redirect && !config.preview) element("leave").href = redirect;
 }
 
-export const isUnavailable = (reason) => ["full", "paused", "closed"].includes(reason);
+export const isUnavailable = (reason) => ["full", "paused", "closed", "taken_part"].includes(reason);
 
 /** Explain why the study cannot go on, and offer the button whose id is `action`, if any. */
 export function showNotice(reason, { ending, action } = {}) {

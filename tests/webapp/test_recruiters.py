@@ -41,6 +41,20 @@ def test_prolific_workers_are_known_by_their_link(
     assert "5f1cab" not in str(exported())
 
 
+def test_a_second_prolific_study_gives_no_second_completion_code(
+    make_app, write_study, join, visitor
+):
+    app = make_app(write_study(recruiter=PROLIFIC | {"turned_away": {"code": "RETURN"}}))
+    first = {"PROLIFIC_PID": "5f1cab", "STUDY_ID": "s1", "SESSION_ID": "e1"}
+    join(app, entry=first).answer()
+    again = visitor(app)
+    reply = again.consent(entry=first | {"STUDY_ID": "s2", "SESSION_ID": "e2"}).json
+    assert (reply["error"], reply["ending"]["code"]) == ("taken_part", "RETURN")
+    assert again.call("session").status_code == 401
+    for same in first, {"PROLIFIC_PID": "5f1cab"}:
+        assert join(app, entry=same).session["ending"]["code"] == "DONE"
+
+
 def test_one_failed_check_excludes_but_only_two_cost_the_pay(make_app, write_study, join, exported):
     app = make_app(write_study(recruiter=PROLIFIC))
     codes = [join(app, worker_id=f"W{n}").answer(fail=n)["ending"]["code"] for n in range(3)]

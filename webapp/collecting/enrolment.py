@@ -38,7 +38,7 @@ class Consent(Arrival):
 
 
 _LAST_ID = select(func.max(participants.c.id))
-_KNOWN_WORKER = select(workers.c.participant).where(
+_KNOWN_WORKER = select(workers.c.participant, workers.c.parameters).where(
     workers.c.study == bindparam("study"), workers.c.id_key == bindparam("id_key")
 )
 
@@ -58,20 +58,25 @@ def enrol(database: Database, hosted: HostedStudy, token: str, consent: Consent)
         worker = None if run == "bot" else _identify(study, consent)
         if run != "bot" and recruiter.needs_id and worker is None:
             raise RefusedError("worker_id_needed")
-        participant = worker and connection.scalar(_KNOWN_WORKER, worker)
-        original = participant is None
-        if original:
+        known = connection.execute(_KNOWN_WORKER, worker).first() if worker else None
+        entry = recruiter.read_entry(consent.entry)
+        if known:
+            # Their ending would open a second submission, which no payment list would hold.
+            if recruiter.is_another_listing(known.parameters, entry):
+                raise turn_away(study, "taken_part", entry)
+            participant = known.participant
+        else:
             if stored.design_digest != hosted.design_digest:
                 raise RefusedError("unavailable", "This instance has an outdated study file.")
             if stored.state in ("paused", "closed"):
-                raise turn_away(study, stored.state, recruiter.read_entry(consent.entry))
+                raise turn_away(study, stored.state, entry)
             if not (arms := neediest_arms(connection, study, stored.quotas, run)):
-                raise turn_away(study, "full", recruiter.read_entry(consent.entry))
+                raise turn_away(study, "full", entry)
             participant = _admit(connection, hosted, arms, run, consent)
             if worker:
                 connection.execute(insert(workers), {"participant": participant, **worker})
         connection.execute(
-            insert(tokens), {"digest": digest, "participant": participant, "original": original}
+            insert(tokens), {"digest": digest, "participant": participant, "original": not known}
         )
 
 

@@ -12,6 +12,7 @@ REFUSALS = {
     "full": (409, "The study has all the participants that it needs."),
     "paused": (409, "The study is paused."),
     "closed": (409, "The study is closed."),
+    "taken_part": (409, "This worker joined through another of the recruiter's studies."),
     "consent_changed": (409, "The consent text has changed. Load the page again."),
     "out_of_order": (409, "An earlier answer is missing."),
     "unfinished": (409, "Answers can be withdrawn once the last one is stored."),

@@ -164,6 +164,11 @@ class Recruiter(Section):
         names = filter(None, [self.id_parameter, *self.keep_parameters])
         return {name: value for name in names if (value := clean_id(parameters.get(name, "")))}
 
+    def is_another_listing(self, first: Mapping[str, str], second: Mapping[str, str]) -> bool:
+        """Whether two links came from different studies on Prolific, each of which would pay."""
+        listings = {entry.get("STUDY_ID") for entry in (first, second)} - {None}
+        return self.preset == "prolific" and len(listings) > 1
+
     def link_fault(
         self, parameters: Iterable[tuple[str, str]]
     ) -> Literal["repeated", "placeholder"] | None:

@@ -232,6 +232,18 @@ def test_worker_who_finished_in_another_browser_is_neither_declined_nor_turned_a
     newcomer.assert_accessible()
 
 
+def test_worker_who_returns_through_another_prolific_study_is_asked_to_return_it(
+    host, write_study, visit
+):
+    link = f"{host(write_study(**SHORT, recruiter=PROLIFIC)).url}/?PROLIFIC_PID=5f1c9a&STUDY_ID="
+    visit(link + "first").begin().question(1)
+    again = visit(link + "second")
+    again.press("I agree to take part")
+    again.shows("You have joined this study before")
+    expect(again.page.locator("#notice-text")).to_contain_text("return your submission")
+    expect(again.page.locator("#code")).to_have_text("TOOLATE")
+
+
 def test_place_that_lapsed_and_was_refilled_is_refused_before_any_question(
     database, host, write_study, visit
 ):
