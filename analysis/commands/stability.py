@@ -33,7 +33,8 @@ BESIDE = ("raw", "stratified")
 @click.option(
     "--reference",
     metavar="PROCEDURE",
-    help="The procedure to compare the others with.  [default: random, the first file, or one without cues]",
+    help="The procedure to compare the others with.  "
+    "[default: random, the first file, or one without cues]",
 )
 @resampling_options
 @click.option(

@@ -355,7 +355,7 @@ def paper_table_1(arms: pd.DataFrame) -> Table:
 
 def paper_table_2(effects: pd.DataFrame) -> Table:
     # A procedure's own cue is its first row.
-    table = effects[effects["assigned"]].drop_duplicates("procedure")
+    table = effects[~effects["numeric"]].drop_duplicates("procedure")
     return Table(
         "paper-table-2",
         "Table 2: Total causal effect of the cue",

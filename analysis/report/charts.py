@@ -34,7 +34,9 @@ def effects(results: Results) -> Chart | None:
         "effects",
         "The effect of each cue",
         "A mark to the right of zero means that the cue drew choices. An interval that crosses "
-        "zero does not show that there is no effect: its ends say how large one could still be.",
+        "zero does not show that there is no effect: its ends say how large one could still be."
+        + " Effects for each unit of a number are in the table of effects."
+        * bool(results.effects.effects["numeric"].any()),
         partial(figures.intervals, {"": table}, axis=EFFECT_AXIS, centre=0, legend=legend),
     )
 

@@ -18,6 +18,8 @@ from analysis.report.results import Results
 
 # A column with more different answers than this is free text, which could identify someone.
 MOST_ANSWERS = 12
+# For the same reason, an answer that fewer people gave is not quoted.
+FEWEST_QUOTED = 3
 CONSENTED = "consented"
 
 
@@ -133,7 +135,7 @@ def questionnaire(results: Results) -> Table | None:
 
 def _asked(responses: pd.DataFrame) -> list[str]:
     """In one of our own exports, the columns that may be a questionnaire's."""
-    standard = {column.name for column in RESPONSE_COLUMNS} | {"context", "file"}
+    standard = {column.name for column in RESPONSE_COLUMNS} | {"context", "file", "layout"}
     if not {"completed", "passed_attention", "arm"} <= set(responses):
         return []
     paired = ("_left", "_right")
@@ -146,6 +148,9 @@ def _summary(answers: pd.Series) -> str:
         return f"Median {median:g}; the middle half from {low:g} to {high:g}"
     # An export joins the several answers that one person may choose with a bar.
     counts = answers.astype(str).str.split("|").explode().value_counts()
-    if len(counts) > min(MOST_ANSWERS, len(answers) / 2):
+    common = counts[counts >= FEWEST_QUOTED]
+    if len(counts) > MOST_ANSWERS or common.empty:
         return counted(len(counts), "different answer")
-    return ", ".join(f"{answer} {count / len(answers):.0%}" for answer, count in counts.items())
+    shares = [f"{answer} {count / len(answers):.0%}" for answer, count in common.items()]
+    rare = len(counts) - len(common)
+    return ", ".join(shares + [f"and {counted(rare, 'rarer answer')}"] * bool(rare))

@@ -234,7 +234,8 @@ def test_a_made_up_cue_labels_pictures_flow_and_a_questionnaire_all_reach_the_pa
     responses = with_cue("glow", {"dim": 0.3, "bright": 1.0}, seed=0, people=40)
     person = responses["participant"]
     responses = responses.assign(
-        pets=np.where(person % 2, "cat|dog", "cat"), diary="secret " + person.astype(str)
+        pets=np.where(person % 2, "cat|dog", np.where(person, "cat", "cat|secret")),
+        diary="secret " + person.astype(str),
     )
     exif = Image.Exif()
     exif[ExifTags.Base.Artist] = "a private name"
@@ -253,7 +254,7 @@ def test_a_made_up_cue_labels_pictures_flow_and_a_questionnaire_all_reach_the_pa
     assert "Glow 'bright'" in figures["The effect of each cue"]
     assert "Blue mug" in figures["The ranking without the cues"]
     assert "Of 45 participants who consented, 2 withdrew and 3 left before answering" in text
-    assert "cat 100%, dog 50%" in text
+    assert "cat 100%, dog 50%, and 1 rarer answer" in text
     assert not re.search("secret|bandwagon", text)
     (picture,) = re.findall(r"image/webp;base64,(.*?)\"", html)
     assert b"a private name" not in base64.b64decode(picture)
