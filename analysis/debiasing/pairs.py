@@ -47,9 +47,13 @@ class Pairs:
     @cached_property
     def differences(self) -> sparse.csr_array:
         """The matrix that takes a value per item to first minus second, per pair."""
-        columns = np.column_stack([self.first, self.second]).ravel()
+        columns = np.column_stack([self.first, self.second]).ravel().astype(np.int32)
         return sparse.csr_array(
-            (np.tile([1.0, -1.0], len(self)), columns, 2 * np.arange(len(self) + 1)),
+            (
+                np.tile([1.0, -1.0], len(self)),
+                columns,
+                2 * np.arange(len(self) + 1, dtype=np.int32),
+            ),
             shape=(len(self), self.items),
         )
 
@@ -74,4 +78,5 @@ class Pairs:
 
 def summing(group: np.ndarray, groups: int, weight: np.ndarray) -> sparse.csr_array:
     """The matrix that adds up weighted entries by group."""
-    return sparse.csr_array((weight, (group, np.arange(len(group)))), shape=(groups, len(group)))
+    places = group.astype(np.int32), np.arange(len(group), dtype=np.int32)
+    return sparse.csr_array((weight, places), shape=(groups, len(group)))

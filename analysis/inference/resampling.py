@@ -171,18 +171,17 @@ class Resampler:
 
     def _sketch(self, residuals: NDArray, unit: str) -> Iterator[sparse.csr_array]:
         """Like `win_noise`, with each unit in a few draws only, which keeps the variances."""
-        data = self.sampled
-        grouping, shape = data.groupings[unit], (len(residuals), SKETCHED_DRAWS)
-        rng = self.common_rng(f"{unit} sketch")
-        drawn = rng.integers(
-            2 * self.count, size=(int(grouping.codes[-1]) + 1, SKETCHED_DRAWS), dtype=np.int32
-        )
-        draw, sign = np.divmod(drawn[grouping.codes[grouping.index]], 2)
-        values = data.weighted(residuals) * self._scale(unit)[grouping.index]
-        values = values[:, None] * (2 * sign - 1) * np.sqrt(self.count / SKETCHED_DRAWS)
-        rows = np.broadcast_to(data.display[:, None], shape).ravel()
+        data, order = self.sampled, np.argsort(self.sampled.display, kind="stable")
+        grouping, rng = data.groupings[unit], self.common_rng(f"{unit} sketch")
+        shape = (int(grouping.codes[-1]) + 1, SKETCHED_DRAWS)
+        drawn = rng.integers(2 * self.count, size=shape, dtype=np.int32)
+        draw, sign = np.divmod(drawn[grouping.codes[grouping.index[order]]], 2)
+        values = (data.weighted(residuals) * self._scale(unit)[grouping.index])[order, None]
+        values = values * np.sqrt(self.count / SKETCHED_DRAWS) * (2 * sign - 1)
+        starts = np.searchsorted(data.display[order], np.arange(len(data.displays) + 1))
         yield sparse.csr_array(
-            (values.ravel(), (rows, draw.ravel())), (len(data.displays), self.count)
+            (values.ravel(), draw.ravel(), SKETCHED_DRAWS * starts.astype(np.int32)),
+            shape=(len(data.displays), self.count),
         )
 
     def batches(self, rows: int) -> list[int]:

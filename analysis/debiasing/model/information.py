@@ -12,18 +12,14 @@ MANY_EFFECTS = 1000
 class Information:
     def __init__(self, columns: sparse.csr_array, of_pairs: sparse.csr_array) -> None:
         """Both have a row per display: the columns of the effects, and those of the residuals."""
-        self.columns, self.to_effects, self.to_pairs = (
-            columns,
-            columns.T.tocsr(),
-            of_pairs.T.tocsr(),
-        )
-        self._squares, self._in_pair = self.to_effects.power(2), self.to_pairs.power(2)
+        self.columns, self.to_effects, self.to_pairs = columns, columns.T, of_pairs.T
         self.covariance: NDArray
         self._inverted_at: tuple[NDArray, NDArray, NDArray] | None = None
 
     def update(self, weights: NDArray, penalty: NDArray, residual_penalty: float) -> None:
         """For the information in each display, and the precisions of the priors."""
-        by_pair, diagonal = self._in_pair @ weights, self._squares @ weights + penalty
+        by_pair, diagonal = (each.power(2) @ weights for each in (self.to_pairs, self.to_effects))
+        diagonal += penalty
         self.residual_variance = 1 / (by_pair + residual_penalty)
         # The share of each residual that the data, and not its prior, determine.
         self.residual_shares = by_pair * self.residual_variance
@@ -38,8 +34,8 @@ class Information:
                 return
         self._inverted_at = diagonal, penalty, self.residual_shares
         weighted = scaled(self.columns, weights)
-        self.shared = self.to_pairs @ weighted  # pairs by effects
-        matrix = (self.to_effects @ weighted).toarray()
+        self.shared = self.to_pairs.tocsr() @ weighted  # pairs by effects
+        matrix = (self.to_effects.tocsr() @ weighted).toarray()
         matrix -= (self.shared.T.tocsr() @ scaled(self.shared, self.residual_variance)).toarray()
         # The second part keeps sums that the data cannot see, as of all utilities, solvable.
         np.einsum("ii->i", matrix)[:] += penalty + 1e-12 * diagonal

@@ -13,88 +13,113 @@ from analysis.debiasing.model.population import Population, link
 from analysis.debiasing.pairs import Pairs
 from analysis.inference.resampling import Resampler
 
+# Items that hardly differ are shrunk a lot, but a large difference between procedures would not be.
+LEAST_RELIABILITY = 0.5
+
 
 def without_cues(
-    fit: Population,
-    sway: Sway | None,
-    resampler: Resampler,
-    wanted: Pairs,
+    fit: Population, sway: Sway | None, resampler: Resampler, wanted: Pairs
 ) -> Estimate:
-    design, pairs, known = fit.design, fit.design.pairs, fit.information
-    utilities = fit.utilities(fit.effects)
-    margins = np.subtract.outer(utilities, utilities)
-    margins[pairs.first, pairs.second] += fit.residuals
-    margins[pairs.second, pairs.first] -= fit.residuals
-    if sway and "scales" in fit.names:
-        rescaled = np.subtract.outer(sway.utilities, sway.utilities)
-        margins -= rescaled * np.add.outer(*[sway.scales @ fit["scales"]] * 2)
-    deviations, apart = sway.deviations if sway else 1, design.group != design.group[:, None]
-    matrix, slopes = link(margins / deviations)
-    matrix[apart] = np.nan
+    matrix, slopes, reliability = _matrix(fit, sway, with_slopes=bool(resampler.count))
     if not resampler.count:
         return replace(Estimate.none(wanted), matrix=matrix)
-    # The link is flat for an item that never loses, though its margin is far from certain. So the
-    # slope is no less than its average over the margin's posterior.
-    covariance = fit.utilities(fit.utilities(known.covariance).T)
-    wider = np.add.outer(*[covariance.diagonal()] * 2) - 2 * covariance
-    found_spread, doubt = np.sum(margins**2, where=~apart), np.sum(wider, where=~apart)
-    wider = np.sqrt(wider.clip(0) + deviations**2)
-    slopes = np.maximum(slopes / deviations, link(margins / wider)[1] / wider) * ~apart
-    np.fill_diagonal(slopes, 0)
-
-    # The outputs are the wanted pairs' chances and then the items' scores.
-    steep, rivals = wanted.read(slopes)[:, None], opponents(matrix)[:, None]
-    sums = slopes.sum(axis=1)[:, None]
-    found, place = pairs.find(wanted)
-    chosen = sparse.csr_array(
-        (steep[found, 0], (place, np.flatnonzero(found))), shape=(len(pairs), len(wanted))
-    )
-    in_scores = scaled(pairs.differences, pairs.read(slopes) / rivals[pairs.first, 0])
-    # Pairs by outputs: how a gradient in each residual moves them, with the effects held still.
-    by_pair = scaled(sparse.hstack([chosen, in_scores], format="csr"), known.residual_variance)
-    taken = by_pair.T.tocsr() @ known.shared
-
-    def outputs(gradient: NDArray) -> NDArray:
-        effects = known.covariance @ gradient
-        moved = fit.utilities(effects)
-        chances = wanted.differences @ moved
-        scores = sums * moved - slopes @ moved
-        if sway and "scales" in fit.names:
-            moved, weights = sway.scales @ effects[fit.names == "scales"], slopes * rescaled
-            chances -= wanted.read(rescaled)[:, None] * (abs(wanted.differences) @ moved)
-            scores -= weights.sum(axis=1)[:, None] * moved + weights @ moved
-        return np.vstack([steep * chances, scores / rivals]) - taken @ effects
-
-    of_pairs = scaled(design.of_pairs, fit.per_win)
-    held = of_pairs @ scaled(known.shared, known.residual_variance)
-    to_effects, directly = scaled(known.columns, fit.per_win) - held, of_pairs @ by_pair
-
-    def respond(noise: NDArray) -> NDArray:
-        gradient, direct = (noise.T @ each for each in (to_effects, directly))
-        if sparse.issparse(noise):
-            gradient, direct = gradient.toarray(), direct.toarray()
-        return outputs(gradient.T) + direct.T
-
-    # Shrinking errs alike wherever the truth is alike. So all procedures draw the same true
-    # utilities and residuals, and that error cancels between them as far as they shrink alike.
-    common, own = resampler.common_rng("truths"), resampler.own_rng("doubt")
-    of_effects, of_residuals = fit.deviations
-    truths = own.standard_normal((len(of_effects), resampler.count))
-    truths[: len(matrix)] = common.standard_normal((len(matrix), resampler.count))
-    residuals = of_residuals * common.standard_normal((len(wanted), resampler.count))
-    pulled = -fit.residual_penalty * residuals[found]
-    gradient = -(fit.penalty * of_effects)[:, None] * truths
-    gradient -= known.shared[place].T @ (known.residual_variance[place, None] * pulled)
-    surprises, lacking = fit.noise()
-    gradient[: len(matrix)] += own.normal(0, np.sqrt(lacking), (resampler.count, len(matrix))).T
-    others = outputs(gradient) + by_pair[place].T @ pulled
-    others[np.flatnonzero(~found)] -= (steep * residuals)[~found]
+    outputs, (residuals, lacking) = _Outputs(fit, sway, wanted, matrix, slopes), fit.noise()
+    others = _shrinkage(outputs, resampler, lacking)
     if sway:
         by_share = sway.leans / 2 - np.abs(sway.leans) * (fit.considered - 0.5)
         by_spread = -fit.slope * fit.margin * fit.scale**2 * sway.spread_loads / 2
         doubts = np.vstack([sway.share_errors, sway.spread_errors])
-        drawn = doubts[:, own.integers(doubts.shape[1], size=resampler.count)]
-        others += respond((np.vstack([by_share, by_spread]) * fit.totals).T) @ drawn
-    errors = resampler.errors(surprises, respond, pooled=True).plus(others.T)
-    reliability = max(found_spread / (found_spread + doubt), 0.5)
+        drawn = resampler.own_rng("cues").choice(doubts, resampler.count, axis=1)
+        others += outputs.for_wins((np.vstack([by_share, by_spread]) * fit.totals).T) @ drawn
+    errors = resampler.errors(residuals, outputs.for_wins, pooled=True).plus(others.T)
     return Estimate(matrix, errors[: len(wanted)], errors[len(wanted) :], reliability=reliability)
+
+
+def _matrix(
+    fit: Population, sway: Sway | None, with_slopes: bool
+) -> tuple[NDArray, NDArray, float]:
+    """The chances, their slopes in the margins, and the margins' reliability."""
+    pairs, utilities = fit.design.pairs, fit.utilities(fit.effects)
+    margins = np.subtract.outer(utilities, utilities)
+    margins[pairs.first, pairs.second] += fit.residuals
+    margins[pairs.second, pairs.first] -= fit.residuals
+    if sway and "scales" in fit.names:
+        scales = sway.scales @ fit["scales"]
+        margins -= np.subtract.outer(sway.utilities, sway.utilities) * np.add.outer(scales, scales)
+    deviations, met = sway.deviations if sway else 1, fit.design.group == fit.design.group[:, None]
+    matrix, slopes = link(margins / deviations)
+    matrix[~met] = np.nan
+    if not with_slopes:
+        return matrix, slopes, 1
+    covariance = fit.utilities(fit.utilities(fit.information.covariance).T)
+    doubt = (np.add.outer(*[covariance.diagonal()] * 2) - 2 * covariance).clip(0)
+    found = np.sum(margins**2, where=met)
+    reliability = max(found / (found + np.sum(doubt, where=met)), LEAST_RELIABILITY)
+    # The link is flat for an item that never loses, though its margin is far from certain. So the
+    # slope is no less than its average over the margin's posterior.
+    wider = np.sqrt(doubt + deviations**2, out=doubt)
+    slopes = np.maximum(slopes / deviations, link(margins / wider)[1] / wider) * met
+    np.fill_diagonal(slopes, 0)
+    return matrix, slopes, reliability
+
+
+class _Outputs:
+    """How the wanted pairs' chances, and after them the items' scores, move with the fit."""
+
+    def __init__(
+        self, fit: Population, sway: Sway | None, wanted: Pairs, matrix: NDArray, slopes: NDArray
+    ) -> None:
+        self.fit, self.wanted, self._sway, self._slopes = fit, wanted, sway, slopes
+        self.steep, self._rivals = wanted.read(slopes)[:, None], opponents(matrix)[:, None]
+        pairs, known = fit.design.pairs, fit.information
+        self.found, self.place = pairs.find(wanted)
+        chosen = sparse.csr_array(
+            (self.steep[self.found, 0], (self.place, np.flatnonzero(self.found))),
+            shape=(len(pairs), len(wanted)),
+        )
+        in_scores = scaled(pairs.differences, pairs.read(slopes) / self._rivals[pairs.first, 0])
+        self._of_residuals = sparse.hstack([chosen, in_scores], format="csr")  # pairs by outputs
+        self._displaced = scaled(self._of_residuals, known.residual_variance).T @ known.shared
+
+    def for_wins(self, noise: NDArray) -> NDArray:
+        """For changes in the wins, displays by draws."""
+        fit = self.fit
+        score = (sparse.diags_array(fit.per_win) @ noise).T
+        return self.for_gradient(score @ fit.information.columns, score @ fit.design.of_pairs)
+
+    def for_gradient(self, on_effects: NDArray, on_residuals: NDArray) -> NDArray:
+        """For changes in the gradient of the log posterior, a row a draw; they may be sparse."""
+        fit, wanted, slopes, known = self.fit, self.wanted, self._slopes, self.fit.information
+        free = on_residuals @ sparse.diags_array(known.residual_variance)
+        effects = known.covariance @ (on_effects - free @ known.shared).T
+        moved = fit.utilities(effects)
+        chances = wanted.differences @ moved
+        scores = slopes.sum(axis=1)[:, None] * moved - slopes @ moved
+        if (sway := self._sway) and "scales" in fit.names:
+            moved = sway.scales @ effects[fit.names == "scales"]
+            margins = np.subtract.outer(sway.utilities, sway.utilities)
+            chances -= wanted.read(margins)[:, None] * (abs(wanted.differences) @ moved)
+            scores -= (slopes * margins).sum(axis=1)[:, None] * moved + slopes * margins @ moved
+        of_effects = np.vstack([self.steep * chances, scores / self._rivals])
+        return of_effects - self._displaced @ effects + (free @ self._of_residuals).T
+
+
+def _shrinkage(outputs: _Outputs, resampler: Resampler, lacking: NDArray) -> NDArray:
+    """The errors from pulling truths, drawn from the priors, toward zero, and `lacking` noise.
+
+    Shrinking errs alike wherever the truth is alike. So all procedures draw the same utilities and
+    residuals, and that error cancels between them as far as they shrink alike.
+    """
+    fit, found, draws, items = outputs.fit, outputs.found, resampler.count, len(lacking)
+    common, own = resampler.common_rng("truths"), resampler.own_rng("truths")
+    of_effects, of_residuals = fit.deviations
+    truths = own.standard_normal((draws, len(of_effects)))
+    truths[:, :items] = common.standard_normal((draws, items))
+    on_effects = -fit.penalty * of_effects * truths
+    on_effects[:, :items] += own.normal(0, np.sqrt(lacking), (draws, items))
+    residuals = common.normal(0, of_residuals, (draws, len(found)))
+    places = sparse.eye_array(len(fit.residuals), format="csr")[outputs.place]
+    on_residuals = sparse.csr_array(-fit.residual_penalty * residuals[:, found]) @ places
+    errors = outputs.for_gradient(on_effects, on_residuals)
+    errors[np.flatnonzero(~found)] -= (outputs.steep * residuals.T)[~found]
+    return errors

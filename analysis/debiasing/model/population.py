@@ -152,7 +152,7 @@ class Population:
                 parts[kind[-1]] = np.einsum("ij,ij->j", pairs, gradient[1])
                 return np.sqrt(np.abs(parts))
 
-            draws = int(np.clip(PROBES // len(sampled.items), 8, 200))
+            draws = int(np.clip(PROBES // len(sampled.items), 4, 200))
             found = Resampler(_renumbered(sampled), draws, 0).errors(residuals, fitted).spread
             expected = np.bincount(kind, self._determined)
             self._design_effect = (np.add(found.variance, 0.01) / (expected + 0.01))[kind]
