@@ -67,6 +67,7 @@ HARD_CASES = {
     "the luck of following": (Badged("follow", "sushi"), 3, 0.0249),
     "people's own shifts": (Badged("varied", "sushi"), 3, 0.017),
     "3 items": (Badged(items=3), 3, 0.035),
+    "items that a person seldom meets twice": (Badged(items=300, each=3, answers=6000), 1, 0.125),
     "41 items": (Badged(items=41), 3, 0.045),
     "distrust of unknown tastes": (Badged("followers", items=300, each=100, answers=6000), 1, 0.1),
     "strengths": (Badged(item_strength=0.65), 3, 0.032),

@@ -91,6 +91,7 @@ class _Outputs:
         """For changes in the gradient of the log posterior, a row a draw; they may be sparse."""
         fit, wanted, slopes, known = self.fit, self.wanted, self._slopes, self.fit.information
         free = on_residuals @ sparse.diags_array(known.residual_variance)
+        del on_residuals  # which is among the largest things here
         effects = known.covariance @ (on_effects - free @ known.shared).T
         moved = fit.utilities(effects)
         chances = wanted.differences @ moved

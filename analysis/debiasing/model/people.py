@@ -20,6 +20,8 @@ from analysis.debiasing.model.sessions import Sessions
 SLIP = 0.02
 # The typical deviation of the logarithm of each item's variance in taste.
 ITEM_SPREAD = 0.7
+# Scant information can drive that estimate without end, so it has a limit.
+MOST_SPREAD = 2
 # Following can make up all of a cue's effect, and the first fit may have understated that.
 HEADROOM = 1.1
 MAX_STEPS = 40
@@ -185,19 +187,18 @@ class People:
             return np.bincount(self.sessions.items.ravel(), weighted, len(self.tastes) + 1)[:-1]
 
         information = by_item((1 - self.beliefs.variance / self.prior).T ** 2 / 2)
-        # A variance also acts as noise where its item is not tracked, and as the margins' unit.
+        # A variance is also the margins' unit. Where its item is not tracked, it adds as much to the
+        # noise, and so shows nothing.
         read, tastes = self.sessions, self.tastes[self.sessions.sides]
         by_unit = self["stretch"] * self._fixed[0] / (tastes.sum(axis=0) + expit(-self["taste"]))
-        rest = tastes * (self._by_variance * ~read.tracked + self._by_mean * by_unit / 2)
-        rest *= (self.ordinary * (read.sizes > 1))[read.session]
-        score = by_item(self._excess) + np.bincount(
-            read.sides.ravel(), rest.ravel(), len(information)
-        )
+        rest = read.tracked * tastes * self._by_mean * by_unit * self.ordinary[read.session] / 2
+        score = by_item(self._excess)
+        score = score + np.bincount(read.sides.ravel(), rest.ravel(), len(score))
         # What all items have in common belongs to the parameter `taste`.
         score -= information * score.sum() / (information.sum() + 1e-9)
         self.taste_doubt = (information + 1 / self._unevenness) ** -0.5
         step = (score - self._log_tastes / self._unevenness) * self.taste_doubt**2
         # MacKay's update of the prior's variance, with one imagined item of the typical spread.
         squares = np.sum((self._log_tastes + step) ** 2) + ITEM_SPREAD**2
-        self._unevenness = squares / (information @ self.taste_doubt**2 + 1)
+        self._unevenness = min(squares / (information @ self.taste_doubt**2 + 1), MOST_SPREAD**2)
         return 0.7 * np.clip(step, -1, 1)
