@@ -187,8 +187,8 @@ class People:
             return np.bincount(self.sessions.items.ravel(), weighted, len(self.tastes) + 1)[:-1]
 
         information = by_item((1 - self.beliefs.variance / self.prior).T ** 2 / 2)
-        # A variance is also the margins' unit. Where its item is not tracked, it adds as much to the
-        # noise, and so shows nothing.
+        # A variance is also the margins' unit. Where its item is not tracked, it adds as much to
+        # the noise, and so shows nothing.
         read, tastes = self.sessions, self.tastes[self.sessions.sides]
         by_unit = self["stretch"] * self._fixed[0] / (tastes.sum(axis=0) + expit(-self["taste"]))
         rest = read.tracked * tastes * self._by_mean * by_unit * self.ordinary[read.session] / 2
