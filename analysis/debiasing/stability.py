@@ -162,8 +162,10 @@ def _held_out_fit(matrix: np.ndarray, reference: Comparisons) -> dict[str, float
     """How well a matrix predicts the reference's answers, none of which it was fitted to.
 
     Skill is the share of a coin's Brier score that it removes. A constant predictor is perfectly
-    stable, and has none.
+    stable, and has none. Answers that a covariate swayed are no test of a matrix without it.
     """
+    if not all(cue.assigned for cue in reference.displays.cues):
+        return {}
     predicted = matrix[reference.displays.left, reference.displays.right][reference.display]
     weight = reference.weighted(np.isfinite(predicted).astype(float))
     if weight.sum() < FEWEST_HELD_OUT:

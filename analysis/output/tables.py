@@ -228,11 +228,14 @@ _DISTANCE = (
 
 
 def distances(table: pd.DataFrame, reference: str) -> Table:
+    skill = (
+        f" Skill: how much better than a coin the method predicts the answers in '{reference}', "
+        "in per cent."
+    )
     return Table(
         "distances",
         f"Distances from '{reference}', in points",
-        f"{_DISTANCE} Skill: how much better than a coin the method predicts the answers in "
-        f"'{reference}', in per cent.",
+        _DISTANCE + skill * bool(table["held_out_skill"].notna().any()),
         table.sort_values("procedure", key=lambda names: pd.factorize(names)[0], kind="stable"),
         _PROCEDURE | {"Method": text("method"), "Difference": _outcome},
         _DISTANCES | {"Skill": percent("held_out_skill")},

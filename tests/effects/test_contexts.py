@@ -107,3 +107,12 @@ def test_length_in_public_data_has_the_reference_coefficients(real_data, judge):
     )
     assert list(effects["cue"]) == ["position", "length"]
     assert list(effects["log_odds"]) == pytest.approx(LLMFAO[judge], abs=0.001)
+
+
+def test_answers_that_length_swayed_are_not_used_to_judge_a_matrix_without_it():
+    table = Verbose()(seed=0, contexts=200)
+    table["procedure"] = np.where(table["prompt"] % 2, "one", "other")
+    responses = analysis.read_responses(table, length=("length_a", "length_b"))
+    distances = analysis.assess_stability(responses, "model", resamples=100).distances
+    assert distances["held_out_skill"].isna().all()
+    assert distances["distance_high"].notna().all()

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis import Crowd, analyse_effects, estimate_effects, simulate
+from analysis import Crowd, analyse_effects, estimate_effects, read_responses, simulate
 
 NUMBERS = ["estimate", "ci_low", "ci_high", "log_odds", "log_odds_se"]
 
@@ -43,7 +43,8 @@ def test_too_few_participants_get_no_interval(arms):
 
 
 def test_a_cue_that_always_wins_has_an_effect_of_one_and_no_log_odds(from_counts):
-    effects = estimate_effects(from_counts(("a", "b", 9, 0), ("b", "a", 7, 0)))
+    responses = read_responses(from_counts(("a", "b", 9, 0), ("b", "a", 7, 0)), sides=True)
+    effects = estimate_effects(responses)
     assert effects.loc[0, "estimate"] == pytest.approx(1)
     assert effects.loc[0, NUMBERS[1:]].isna().all()
     assert "infinite_log_odds" in notes(effects)

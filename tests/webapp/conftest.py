@@ -118,7 +118,7 @@ def mistakes():
 
     def mistakes(path):
         with pytest.raises(InputError) as raised:
-            load_study(path)
+            load_study(path, strict=True)
         return dict(line.strip().split(": ", 1) for line in str(raised.value).splitlines()[1:])
 
     return mistakes

@@ -159,3 +159,11 @@ def test_two_studies_cannot_share_a_name(write_study):
 def test_the_manual_documents_every_key(section):
     manual = (Path(__file__).parents[2] / "docs" / "studies.md").read_text(encoding="utf-8")
     assert [key for key in section.model_fields if f"| `{key}` |" not in manual] == []
+
+
+def test_a_file_of_format_1_whose_endings_share_a_code_is_still_served(write_study, write_design):
+    recruiter = {"preset": "prolific", "completed": {"code": "A"}, "failed_checks": {"code": "A"}}
+    hosted = load_study(write_study(format=1, recruiter=recruiter))
+    assert any(note.startswith("recruiter.failed_checks.code") for note in hosted.notes)
+    with pytest.raises(InputError, match="same code"):
+        load_study(write_design(recruiter=recruiter))

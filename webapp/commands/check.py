@@ -13,7 +13,7 @@ def check(path: str, database_url: str) -> None:
     from webapp.design.loading import load_study
     from webapp.storage.database import open_database
 
-    hosted = load_study(path)
+    hosted = load_study(path, strict=True)
     notes = list(hosted.notes)
     try:
         database = open_database(database_url)

@@ -15,7 +15,12 @@ import analysis
 from webapp.design import format1
 from webapp.design.advice import advise
 from webapp.design.fields import CONTROL_CHARACTERS
-from webapp.design.mistakes import MAX_MISTAKES_SHOWN, describe_invalid, find_design_mistakes
+from webapp.design.mistakes import (
+    MAX_MISTAKES_SHOWN,
+    describe_invalid,
+    find_design_mistakes,
+    find_shared_codes,
+)
 from webapp.design.stimuli import Stimuli, Summary
 from webapp.design.stimuli_reading import load_stimuli
 from webapp.design.study import Study
@@ -82,8 +87,12 @@ def design_of(
     return design | {"pictures": picture_digests, "stimuli": stimuli and stimuli["digest"]}
 
 
-def load_study(path: str | Path) -> HostedStudy:
-    """Load a study file, or the one in a folder. `sushi` names the study that is built in."""
+def load_study(path: str | Path, *, strict: bool = False) -> HostedStudy:
+    """Load a study file, or the one in a folder. `sushi` names the study that is built in.
+
+    Format 1 allowed two endings to share a code, and such a study may be under way. So there it is
+    a mistake only when `strict`, and otherwise a note.
+    """
     file = _find(Path(path))
     written = _parse(file)
     values = format1.upgrade(written)
@@ -96,6 +105,9 @@ def load_study(path: str | Path) -> HostedStudy:
     except ValidationError as error:
         mistakes = describe_invalid(error)
     mistakes += find_design_mistakes(values, file.parent)
+    shared_codes = list(find_shared_codes(values.get("recruiter")))
+    if strict or written.get("format") != 1:
+        mistakes += shared_codes
     if written.get("format") == 1 and "cues" not in written:
         mistakes = [format1.with_old_keys(mistake) for mistake in mistakes]
     _refuse(file, mistakes)
@@ -111,7 +123,7 @@ def load_study(path: str | Path) -> HostedStudy:
         file.parent.absolute(),
         digests,
         stimuli,
-        [*stimuli.notes, *advise(study, stimuli, file.parent)],
+        [*shared_codes, *stimuli.notes, *advise(study, stimuli, file.parent)],
     )
 
 

@@ -64,7 +64,6 @@ def find_design_mistakes(values: Mapping[str, Any], folder: Path) -> Iterator[st
     yield from _picture_mistakes(items, folder)
     yield from _prose_mistakes(values)
     yield from _count_mistakes(values)
-    yield from _code_mistakes(values.get("recruiter"))
     yield from _arm_mistakes(values)
 
 
@@ -85,7 +84,7 @@ def _count_mistakes(values: Mapping[str, Any]) -> Iterator[str]:
         )
 
 
-def _code_mistakes(recruiter: Any) -> Iterator[str]:
+def find_shared_codes(recruiter: Any) -> Iterator[str]:
     if not isinstance(recruiter, dict) or recruiter.get("preset") != "prolific":
         return
     first_use: dict[str, str] = {}
