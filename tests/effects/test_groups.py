@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
+from scipy.special import expit
 
 import analysis
 from analysis.commands import main
@@ -112,3 +113,15 @@ def test_judges_of_whom_one_gives_most_answers_get_intervals_that_describe_them(
     result = analysis.debias(uneven, resamples=100)
     assert list(result.units.values()) == ["answers"]
     assert (result.ranking["ci_high"] - result.ranking["ci_low"]).max() < 0.15
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_few_judges_of_close_items_get_the_scores_that_a_crowd_would(seed):
+    rng, quality = np.random.default_rng(seed), np.linspace(0.1, -0.1, 5)
+    left, right = pairs(5, 3000, rng)
+    chose_left = rng.random(3000) < expit(quality[left] - quality[right] + 0.3)
+    responses = table(left, right, chose_left, participant=np.arange(3000) % 3)
+    ranking = analysis.debias(responses, resamples=100).ranking.sort_values("item")
+    truth = (expit(np.subtract.outer(quality, quality)).sum(axis=1) - 0.5) / 4
+    assert list(ranking["score"]) == pytest.approx(truth, abs=0.04)
+    assert (ranking["ci_high"] - ranking["ci_low"]).mean() < 0.2

@@ -74,9 +74,11 @@ class People:
         self._log_by_habit = np.log(np.vstack([by_habit, np.full(len(read.row), 0.5)]))
         self.most_following = HEADROOM * self.effects
         self._maximise()
-        # People who go against a cue hide a part of its effect on the others.
+        # People who go against a cue hide a part of its effect on the others. Those who answer at
+        # random count among the others, since the last fit keeps their answers.
         along, against = self.habits[:-1].reshape(2, -1)
-        others = np.clip((self.effects - along + against) / (1 - self.habits.sum()), -0.9, 0.9)
+        others = (self.effects - along + against) / (1 - self.habits[:-1].sum())
+        others = np.clip(others, -0.9, 0.9)
         if (hidden := np.abs(others) > self.most_following + SLIP).any():
             self.most_following[hidden] = HEADROOM * others[hidden]
             self._maximise()
