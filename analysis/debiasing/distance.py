@@ -21,6 +21,8 @@ SEARCHED_PAIRS = 500
 LUCKIEST = 0.25
 # Over thousands of pairs noise is so steady that an error of this share in the floor would decide.
 FLOOR_DOUBT = 0.04
+# The part of a floor that comes from shrinking rests on an estimated prior, and is less sure.
+PRIOR_DOUBT = 0.25
 REDRAWN_PAIRS = 20_000
 COLUMNS = ["distance", "distance_high", "noise_floor", "p_value", "detectable", "pairs"]
 
@@ -40,7 +42,8 @@ def compare(ours: Estimate, theirs: Estimate, followed: Pairs, seed: int) -> dic
     # As in Student's t, allow for the spread between the units being only an estimate.
     freedom = np.clip(np.median(np.asarray(errors.spread.freedom)), 1, 1e6)
     widening = np.sqrt(freedom / rng.chisquare(freedom, len(errors)))
-    widening *= rng.lognormal(0, FLOOR_DOUBT, len(errors))
+    reliability = min(ours.reliability, theirs.reliability)
+    widening *= rng.lognormal(0, FLOOR_DOUBT + PRIOR_DOUBT * (1 - reliability), len(errors))
     sizes, observed = np.abs(errors.draws).mean(axis=1), np.abs(gaps[known]).mean()
     if ours.cells and theirs.cells:
         sizes *= _for_few_answers(ours.cells(), theirs.cells(), known, rng)
@@ -51,7 +54,7 @@ def compare(ours: Estimate, theirs: Estimate, followed: Pairs, seed: int) -> dic
     noise = noise * (by_chance / np.maximum(np.abs(noise).mean(axis=1), 1e-300))[:, None]
     bound = _upper_bound(noise, gaps[known][some], max(observed, np.quantile(by_chance, LUCKIEST)))
     return row | {
-        "distance_high": min(bound / min(ours.reliability, theirs.reliability), 1),
+        "distance_high": min(bound / reliability, 1),
         "noise_floor": sizes.mean(),
         "p_value": (1 + (by_chance >= observed).sum()) / (1 + len(by_chance)),
         "detectable": _detectable(noise, np.quantile(by_chance, 1 - LEVEL), rng),
