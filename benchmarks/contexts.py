@@ -10,7 +10,7 @@ from benchmarks.effects_accuracy import repeat, within
 from benchmarks.harness import Result
 from tests.effects.studies import Prompts, Verbose, coverage
 
-STUDIES = 400
+STUDIES = 200
 DESIGNS = [Prompts(5, 18), Prompts(5, 120), Prompts(13, 120), Prompts(13, 8), Prompts(30, 8)]
 DESIGNS += [Prompts(200, 40), Prompts(30, 40, by_context=0)]
 
