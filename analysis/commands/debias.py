@@ -49,7 +49,7 @@ def debias(
     """Rank the items as they would be chosen with no cue, and show what that changes."""
     import analysis
     from analysis.output import tables
-    from analysis.output.screen import show
+    from analysis.output.screen import essential, show
 
     protect_inputs([source["name"] for source in responses.sources], output)
     result = analysis.debias(responses, method, by=by, resamples=resamples, seed=seed)
@@ -70,8 +70,6 @@ def debias(
         shown.append(tables.group_distances(result.tables["tests"]))
     if details:
         shown += [tables.mechanisms(result.mechanisms), tables.pairs(result.chances)]
-    notes = [
-        note for note in result.notes if details or note.level != "info" or note in responses.notes
-    ]
+    notes = result.notes if details else essential(result.notes, responses)
     more = " --details adds every rank and pair, and how the cues act." * (not details)
     show(result.findings, shown, notes, result.coverage + more)

@@ -36,7 +36,7 @@ def effects(
     """
     from analysis.effects.results import EffectAnalysis
     from analysis.output import tables
-    from analysis.output.screen import show
+    from analysis.output.screen import essential, show
     from analysis.quality.exclusions import Quality
 
     found = EffectAnalysis(responses, by)
@@ -70,7 +70,6 @@ def effects(
         footer = responses.coverage
     else:
         findings = [*found.headlines, *quality.concerns()]
-        own = found.effects.attrs["notes"]
-        notes = [note for note in own if note.level != "info" or note in responses.notes]
+        notes = essential(found.effects.attrs["notes"], responses)
         footer = f"{responses.coverage} --details adds each item, further tests and data quality."
     show(findings, shown, distinct([*notes, *quality.warnings]), footer)

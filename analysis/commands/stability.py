@@ -69,7 +69,7 @@ def stability(
     """
     import analysis
     from analysis.output import tables
-    from analysis.output.screen import show
+    from analysis.output.screen import essential, show
 
     if export and not report:
         raise click.UsageError("--export saves the report's parts. Add --report FILE.html.")
@@ -99,11 +99,8 @@ def stability(
             distances = distances[distances["method"].isin([*BESIDE, result.method])]
         notes = [
             note
-            for note in notes
-            if note in responses.notes
-            or (
-                note.level != "info" and result.method in note.about.get("methods", [result.method])
-            )
+            for note in essential(notes, responses)
+            if result.method in note.about.get("methods", [result.method])
         ]
     shown = [tables.distances(distances, result.reference), *[tables.methods(methods)] * details]
     more = " --details adds the other methods." * (not details and not distances.empty)

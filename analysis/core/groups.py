@@ -17,7 +17,7 @@ NOT_GIVEN = "(not given)"
 
 def split_by(selection: Selection, by: str) -> tuple[dict[str, Selection], list[Note]]:
     """The comparisons for each value of a column, in the values' order."""
-    rows = np.concatenate([answers.row for answers in selection.procedures.values()])
+    rows = selection.rows
     values = selection.responses[_column(selection.responses, by)].iloc[rows]
     notes = []
     numeric = pd.api.types.is_numeric_dtype(values) and not pd.api.types.is_bool_dtype(values)

@@ -65,6 +65,11 @@ class Selection:
     def coverage(self) -> str:
         return describe_units({name: each.units for name, each in self.procedures.items()})
 
+    @property
+    def rows(self) -> NDArray:
+        """Where the analysed answers stand in `responses`, procedure by procedure."""
+        return np.concatenate([answers.row for answers in self.procedures.values()])
+
     def where(self, mask: NDArray) -> "Selection":
         """The comparisons in the rows that `mask` marks."""
         parts = {
@@ -77,8 +82,7 @@ class Selection:
     def _distinct(self, column: str) -> int:
         if column not in self.responses:
             return 0
-        rows = np.concatenate([answers.row for answers in self.procedures.values()])
-        return int(self.responses[column].iloc[rows].nunique())
+        return int(self.responses[column].iloc[self.rows].nunique())
 
 
 def describe_units(units: Mapping[str, str]) -> str:

@@ -112,12 +112,12 @@ class Pilot:
             causes = [note for effect in effects for note in effect_caveats(effect)]
             raise NotEstimableError(" ".join(["The pilot gives no standard error.", *causes]))
         people = answers.people if answers.clustered else answers.size
-        alone = answers.of_these_judges()
         by_person = estimate.scores.get("participants")
         noise = 0.0
         if by_person is None or self.questions is not None:
             # What the answers would give if they were independent is what more questions reduce.
-            again = {each.term: each for each in cue_effects(replace(alone, contexts=None))}
+            alone = replace(answers.of_these_judges(), contexts=None)
+            again = {each.term: each for each in cue_effects(alone)}
             noise = estimate_of(*(again[effect.term] for effect in effects)).error ** 2
         variance = noise if by_person is None else by_person.variance
         contexts = max(estimate.error**2 - variance, 0) if "contexts" in estimate.scores else 0

@@ -17,7 +17,7 @@ from scipy import sparse
 from analysis.core.comparisons import Comparisons, Grouping
 from analysis.core.progress import progress
 from analysis.inference.sandwich import FEWEST_PARTICIPANTS
-from analysis.inference.units import FEW_JUDGES, Spread, overall
+from analysis.inference.units import FEW_JUDGES, Spread, effective_number, overall
 
 FEWEST_IN_ARM = 5  # to be resampled apart from the other arms
 BATCH_CELLS = 4_000_000
@@ -116,8 +116,7 @@ class Resampler:
         data = self.comparisons
         if not data.clustered or data.people > FEW_JUDGES:
             return data
-        sizes = data.persons.total(data.weight).astype(float)
-        enough = sizes.sum() ** 2 / (sizes @ sizes) >= FEWEST_PARTICIPANTS
+        enough = effective_number(data.persons.total(data.weight)) >= FEWEST_PARTICIPANTS
         return data if enough else data.of_these_judges()
 
     @property
@@ -221,6 +220,4 @@ class Resampler:
         return 1 / np.sqrt(copies * np.maximum(1 - share, 1e-6))
 
     def _effective_number(self, grouping: Grouping) -> float:
-        sizes = grouping.total(self.sampled.weight).astype(float)
-        copies = 1 if grouping.copies is None else grouping.copies
-        return float(sizes.sum() ** 2 / (sizes @ (sizes / copies)))
+        return effective_number(grouping.total(self.sampled.weight), grouping.copies)

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from analysis.core.codes import an_example, dense_codes
 from analysis.core.comparisons import Comparisons, Grouping
-from analysis.inference.units import NO_VARIATION, Spread, overall, summarise
+from analysis.inference.units import NO_VARIATION, Spread, effective_number, overall, summarise
 
 # Three participants pass even if their answers differ a little in number; two never do.
 FEWEST_PARTICIPANTS = 2.5
@@ -44,8 +44,7 @@ class Scores:
     @cached_property
     def number(self) -> float:
         """The effective number of units."""
-        each = self.weights if self.copies is None else self.weights / self.copies
-        return float(self.weights.sum() ** 2 / (self.weights @ each)) if each.any() else 0.0
+        return effective_number(self.weights, self.copies)
 
     @property
     def count(self) -> float:

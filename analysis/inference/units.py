@@ -26,6 +26,15 @@ class Spread(NamedTuple):
     freedom: Any
 
 
+def effective_number(weights: NDArray, copies: NDArray | None = None) -> float:
+    """How many equal units these are worth: (Σ weight)² / Σ weight².
+
+    A weight with `copies` is shared among that many units.
+    """
+    each = weights / (1 if copies is None else copies)
+    return float(weights.sum() ** 2 / (weights @ each)) if each.any() else 0.0
+
+
 def overall(spreads: Mapping[str, Spread]) -> Spread:
     """Combine the units' variances. Any unit besides the three above is independent of them."""
     none = Spread(0.0, np.inf)

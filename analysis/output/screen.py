@@ -7,6 +7,7 @@ import click
 
 from analysis.core.notes import Note
 from analysis.core.results import WIDTH
+from analysis.core.selection import Selection
 from analysis.output.table import Table
 from analysis.output.terminal import print_notes, print_table, printable
 
@@ -33,6 +34,11 @@ def show(
     if footer:
         click.echo(_filled(footer))
     print_notes(note for note in notes if note.level != "warning" and note.code != "simulated")
+
+
+def essential(notes: Iterable[Note], selection: Selection) -> list[Note]:
+    """What is shown without --details: how the table was read, and whatever limits a figure."""
+    return [note for note in notes if note.level != "info" or note in selection.notes]
 
 
 def _filled(text: str, initial_indent: str = "", subsequent_indent: str = "") -> str:

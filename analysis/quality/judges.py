@@ -148,7 +148,7 @@ class _Answers:
 
     def __init__(self, selection: Selection) -> None:
         responses, procedures = selection.responses, selection.procedures.values()
-        rows = np.concatenate([each.row for each in procedures])
+        rows = selection.rows
         left = np.concatenate([each.displays.left[each.display] for each in procedures])
         right = np.concatenate([each.displays.right[each.display] for each in procedures])
         self.won = np.concatenate([each.won for each in procedures])

@@ -112,7 +112,7 @@ def questionnaire(results: Results) -> Table | None:
     responses = results.selection.responses
     if not results.selection.participants:
         return None
-    rows = np.concatenate([each.row for each in results.selection.procedures.values()])
+    rows = results.selection.rows
     names = [name for name in results.questionnaire or _asked(responses) if name in responses]
     if not names:
         return None
