@@ -40,12 +40,13 @@ def effects(
     from analysis.quality.exclusions import Quality
 
     found = EffectAnalysis(responses, by)
+    # Its refits come before the fits that are kept, so that both are not in memory at once.
+    quality = Quality(found)
     if found.effects.empty:
         cause = "Neither sides nor any other cue were recorded, so there is no effect to give."
         raise NotEstimableError(
             " ".join([cause, *found.warnings, "`analysis debias` ranks the items."])
         )
-    quality = Quality(found)
     if as_json:
         notes = distinct([*found.warnings, *quality.warnings, *found.notes])
         print_json(found.to_dict() | {"quality": quality.to_dict()} | notes_json(notes))

@@ -46,7 +46,7 @@ def text_codes(table: pd.DataFrame, column: str, blank: str = "") -> tuple[NDArr
     used[codes] = True
     recoded = np.zeros(len(texts), dtype=np.int32)
     recoded[used], names = pd.factorize(texts[used], sort=True)
-    return recoded.take(codes), list(names)
+    return recoded[codes], list(names)
 
 
 def an_example(codes: NDArray) -> NDArray:

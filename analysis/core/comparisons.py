@@ -108,16 +108,18 @@ class Grouping:
         return Grouping(index, self.codes[used], None if self.copies is None else self.copies[used])
 
     def total(self, values: NDArray | None = None) -> NDArray:
-        if values is None or self._starts is None:
+        if values is None or self._runs is None:
             return np.bincount(self.index, values, len(self))
-        return np.add.reduceat(values, self._starts, dtype=float)
+        sums = np.add.reduceat(values, self._runs, dtype=float)
+        return np.bincount(self.index[self._runs], sums, len(self))
 
     @cached_property
-    def _starts(self) -> NDArray | None:
+    def _runs(self) -> NDArray | None:
         """Where each group begins, if the answers come group by group, as an export's do."""
-        steps = np.diff(self.index, prepend=-1)
-        starts = np.flatnonzero(steps)
-        return starts if len(starts) == len(self) and (steps[starts] == 1).all() else None
+        changes = self.index[1:] != self.index[:-1]
+        if not 0 < np.count_nonzero(changes) < len(self):
+            return None
+        return np.append(0, np.flatnonzero(changes) + 1)
 
 
 @dataclass(frozen=True)

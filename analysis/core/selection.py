@@ -278,7 +278,7 @@ def _code_items(
     kept = slice(None) if len(rows) == len(responses) else rows
     names = pd.Index(sorted({*columns["left"][1], *columns["right"][1]}))
     left, right, emphasized, chosen = (
-        names.get_indexer(values).astype(np.int32).take(codes[kept])
+        names.get_indexer(values).astype(np.int32)[codes[kept]]
         for codes, values in columns.values()
     )
     badge = (emphasized == left).astype(np.int8) - (emphasized == right)
@@ -299,7 +299,7 @@ def _code_items(
     order = order[shown[order] > 0]
     recode = np.zeros(size, dtype=np.int32)
     recode[order] = np.arange(len(order))
-    return tuple(names[order]), recode.take(left), recode.take(right), badge, won
+    return tuple(names[order]), recode[left], recode[right], badge, won
 
 
 def _paper_first(procedure: str) -> tuple[int, str]:

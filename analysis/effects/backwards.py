@@ -15,7 +15,7 @@ from analysis.core.comparisons import Comparisons
 from analysis.core.notes import Note
 from analysis.core.selection import Selection
 from analysis.core.words import capitalised
-from analysis.effects.regression import gaps, popularity, regress
+from analysis.effects.regression import Regression, gaps, popularity
 
 # One-sided, shared among the arms, and to be met twice: the arm against the reference, and back.
 ALARM_LEVEL = 0.05
@@ -30,9 +30,9 @@ class _Arm:
     def popularity(self) -> NDArray:
         return popularity(self.answers)
 
-    def agreement(self, other: "_Arm") -> dict[str, float]:
+    def agreement(self, other: "_Arm") -> Regression:
         features = np.vstack([gaps(self.answers, other.popularity), self.answers.displays.design])
-        return regress(self.answers, features, None)[0].summary()
+        return Regression(self.answers, features, None)
 
 
 def backwards_arms(selection: Selection) -> list[Note]:
@@ -53,10 +53,12 @@ def backwards_arms(selection: Selection) -> list[Note]:
     against, agreeing = [], 0
     for arm in others:
         # Either side's scores are noisy, and a large arm could tell that noise from the truth.
-        slopes = [arm.agreement(reference), reference.agreement(arm)]
-        agreeing += all(slope["estimate"] > 0 for slope in slopes)
+        fits = [arm.agreement(reference), reference.agreement(arm)]
+        agreeing += all(fit.coefficients[0] > 0 for fit in fits)
         level = 2 * ALARM_LEVEL / len(others)
-        if all(slope["estimate"] < 0 and slope["p_value"] < level for slope in slopes):
+        if all(
+            fit.coefficients[0] < 0 and fit.estimate().summary()["p_value"] < level for fit in fits
+        ):
             against.append(arm)
 
     warnings = []

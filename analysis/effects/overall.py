@@ -11,7 +11,7 @@ from analysis.core.comparisons import Comparisons
 from analysis.core.cues import Term
 from analysis.core.graph import cue_cycles
 from analysis.effects.procedure import ProcedureFit
-from analysis.effects.regression import Strata, cue_order, gaps, regress
+from analysis.effects.regression import Regression, Strata, cue_order, gaps
 from analysis.inference.bradley_terry import BradleyTerryFit, logistic
 from analysis.inference.sandwich import Estimate, combine, plain_error, unit_scores
 
@@ -98,7 +98,7 @@ class CueEffect:
     @cached_property
     def pooled(self) -> Estimate:
         """The paper's equation 1, which is 2·Pr[cued item chosen] − 1."""
-        return regress(self.answers, self.cued[None] / 2, None)[0]
+        return Regression(self.answers, self.cued[None] / 2, None).estimate()
 
     @cached_property
     def effect(self) -> Estimate:
@@ -107,13 +107,13 @@ class CueEffect:
             return Estimate.missing()
         if self.method == WITHIN_PAIRS:
             features = np.vstack([self.cued / 2, self.procedure.held_fixed(self.term)[1]])
-            effect = regress(self.answers, features, self.strata)[0]
+            effect = Regression(self.answers, features, self.strata).estimate()
         else:
             effect = self._by_model()
         if not (share := self.totals @ self.taken_as_random / self.totals.sum()):
             return effect
         rare = self.answers.subset(self.taken_as_random[self.answers.display])
-        pooled = regress(rare, self.cued[None] / 2, None)[0]
+        pooled = Regression(rare, self.cued[None] / 2, None).estimate()
         if not pooled.error > 0:  # a handful of rows, which have no error of their own
             return replace(effect, value=(1 - share) * effect.value + share * pooled.value)
         return combine([effect, pooled], [1 - share, share])
@@ -124,12 +124,19 @@ class CueEffect:
         numbers = self.procedure.held_fixed(self.term)[1]
         if not len(numbers):
             return 0.0
-        found = regress(self.answers, np.vstack([numbers, self.cued]), self.strata, len(numbers))
-        return np.nan_to_num([each.value for each in found]) @ numbers
+        found = Regression(self.answers, np.vstack([numbers, self.cued]), self.strata)
+        return np.nan_to_num(found.coefficients[:-1]) @ numbers
 
     def _by_model(self) -> Estimate:
         """The fit's effect averaged over the displays, with its error by the delta method."""
-        fit, direction = self._model, self._direction(self._model)
+        value, by_term, by_display = self._averaged()
+        fit = self._model
+        sensitivity = fit.sensitivity(by_term * self._direction(fit), by_display)
+        return self._fitted(value, sensitivity, fit)[0]
+
+    def _averaged(self) -> tuple[float, float, NDArray]:
+        """The average, and its derivatives in the coefficient and in each display's log-odds."""
+        fit = self._model
         totals = (self.answers.totals if self.term.numeric else self.totals) * self.used
         share = totals / totals.sum()
         if self.term.numeric:
@@ -142,9 +149,9 @@ class CueEffect:
             slope_left, slope_right = on_left * (1 - on_left), on_right * (1 - on_right)
             value, by_display = share @ (on_left - on_right), share * (slope_left - slope_right)
             by_term = share @ (slope_left + slope_right) - by_display @ self.cued
-        return self._fitted(value, fit.sensitivity(by_term * direction, by_display), fit)[0]
+        return value, by_term, by_display
 
-    @cached_property
+    @property
     def chances(self) -> tuple[NDArray, NDArray]:
         """The model's Pr[left chosen] per display, were the cue on the left, and on the right."""
         shift = self._coefficient(self._model)
@@ -204,10 +211,10 @@ class CueEffect:
         return estimate, plain_error(scores, fit.parameters)
 
     def row(self) -> dict[str, object]:
+        """The effect, and what it rests on."""
         answers, term = self.answers, self.term
-        log_odds, log_odds_se = self.log_odds
-        interval, pooled = log_odds.summary(), self.pooled.summary(self.bound)
-        seen = (self.cued != 0)[answers.display] | (term in answers.reactive)
+        everywhere = self.cued.all() or term in answers.reactive
+        seen = np.ones(len(answers), bool) if everywhere else (self.cued != 0)[answers.display]
         people = answers.clustered and np.count_nonzero(
             answers.persons.total(seen)[: answers.judges]
         )
@@ -218,6 +225,17 @@ class CueEffect:
             "assigned": term.assigned,
             "numeric": term.numeric,
             **self.effect.summary(self.bound),
+            "participants": people or answers.judges or None,
+            "contexts": contexts,
+            "comparisons": int(answers.weighted(seen).sum()),
+            "units": answers.units,
+            "method": self.method,
+        }
+
+    def other_scales(self) -> dict[str, object]:
+        log_odds, log_odds_se = self.log_odds
+        interval, pooled = log_odds.summary(), self.pooled.summary(self.bound)
+        return {
             "pooled": pooled["estimate"],
             "pooled_ci_low": pooled["ci_low"],
             "pooled_ci_high": pooled["ci_high"],
@@ -225,11 +243,6 @@ class CueEffect:
             "log_odds_se": log_odds_se,
             "log_odds_ci_low": interval["ci_low"],
             "log_odds_ci_high": interval["ci_high"],
-            "participants": people or answers.judges or None,
-            "contexts": contexts,
-            "comparisons": int(answers.weighted(seen).sum()),
-            "units": answers.units,
-            "method": self.method,
         }
 
     @property
@@ -248,9 +261,10 @@ def _variance_shared_by_pair(answers: Comparisons, sensitivity: NDArray, fitted:
     """What clustering by pair adds. Where sides were drawn once for a pair, whatever the model
     misses about that pair is common to all its judges, and does not average out over them."""
     pair = answers.displays.pair
-    by_pair = np.bincount(pair, sensitivity * (answers.wins - answers.totals * fitted))
+    residuals = answers.wins - answers.totals * fitted
+    by_pair = np.bincount(pair, sensitivity * residuals)
     if answers.context is None:
-        squares = answers.wins * (1 - 2 * fitted) + answers.totals * fitted**2 - answers.ties / 4
+        squares = answers.wins - fitted * (answers.wins + residuals) - answers.ties / 4
         return max(float(by_pair @ by_pair - sensitivity**2 @ squares), 0.0)
     moved = sensitivity[answers.display] * (answers.won - fitted[answers.display])
     # What a pair's answers share within one context is counted with the contexts already.

@@ -87,33 +87,34 @@ def lean(answers: Comparisons) -> NDArray:
     return (answers.wins - answers.totals / 2) / np.maximum(answers.totals, 1)
 
 
-def regress(
-    answers: Comparisons, features: NDArray, strata: Strata | None, wanted: int = 1
-) -> list[Estimate]:
-    """The coefficients of the first `wanted` rows of `features`; the other rows are held fixed.
+class Regression:
+    """One coefficient for each row of `features`. It is NaN where the other rows explain that."""
 
-    A coefficient is missing where the other features explain its own.
-    """
-    baseline, parameters, outcome = 0.5, 0, lean(answers)
-    if strata is not None:
-        features = np.array([strata.centre(feature) for feature in features])
-        baseline, parameters = 0.5 + strata.mean(outcome), strata.parameters
-    information = (features * answers.totals) @ features.T
-    # Features may be in any units, such as votes beside a badge, so they are put on one scale.
-    scale = np.sqrt(np.where(information.diagonal() > 1e-12, information.diagonal(), np.inf))
-    scales = np.outer(scale, scale)
-    inverse = np.linalg.pinv(information / scales, rtol=1e-10, hermitian=True)
-    identified = np.diag(inverse @ (information / scales))
-    parameters += round(identified.sum())
-    sensitivities = (inverse / scales) @ features
-    coefficients = sensitivities @ (answers.totals * outcome)
-    fitted = baseline + coefficients @ features
-    return [
-        Estimate.of(coefficients[row], unit_scores(answers, sensitivities[row], fitted, parameters))
-        if np.isclose(identified[row], 1)
-        else Estimate.missing()
-        for row in range(wanted)
-    ]
+    def __init__(self, answers: Comparisons, features: NDArray, strata: Strata | None) -> None:
+        baseline, parameters, outcome = 0.5, 0, lean(answers)
+        if strata is not None:
+            features = np.array([strata.centre(feature) for feature in features])
+            baseline, parameters = 0.5 + strata.mean(outcome), strata.parameters
+        weighted = features * answers.totals
+        information = weighted @ features.T
+        # Features may be in any units, such as votes beside a badge, so they are put on one scale.
+        scale = np.sqrt(np.where(information.diagonal() > 1e-12, information.diagonal(), np.inf))
+        scales = np.outer(scale, scale)
+        inverse = np.linalg.pinv(information / scales, rtol=1e-10, hermitian=True)
+        identified = np.diag(inverse @ (information / scales))
+        self._answers, self._features, self._inverse = answers, features, inverse / scales
+        self._baseline, self._parameters = baseline, parameters + round(identified.sum())
+        self._solution = self._inverse @ (weighted @ outcome)
+        self.coefficients = np.where(np.isclose(identified, 1), self._solution, np.nan)
+
+    def estimate(self, row: int = 0) -> Estimate:
+        """A coefficient with its error, which costs far more than the fit."""
+        if np.isnan(self.coefficients[row]):
+            return Estimate.missing()
+        sensitivity = np.dot(self._inverse[row], self._features)
+        fitted = self._baseline + np.dot(self._solution, self._features)
+        scores = unit_scores(self._answers, sensitivity, fitted, self._parameters)
+        return Estimate.of(self.coefficients[row], scores)
 
 
 def item_scores(answers: Comparisons, values: NDArray) -> NDArray:
@@ -129,11 +130,11 @@ def popularity(answers: Comparisons) -> NDArray:
     design, outcome = answers.displays.design, lean(answers)
     weighted = design * answers.totals
     pull = np.linalg.pinv(weighted @ design.T, hermitian=True) @ (weighted @ outcome)
-    return item_scores(answers, outcome - pull @ design)
+    return item_scores(answers, outcome - np.dot(pull, design))
 
 
 def gaps(answers: Comparisons, scores: NDArray) -> NDArray:
-    return scores.take(answers.displays.left) - scores.take(answers.displays.right)
+    return scores[answers.displays.left] - scores[answers.displays.right]
 
 
 def cue_order(answers: Comparisons, cued: NDArray) -> tuple[NDArray, float]:

@@ -64,7 +64,7 @@ class _Sample:
         for effect in self.effects:
             lift = self._lift(effect).summary(bound=1)
             ends = {"lift_ci_low": lift["ci_low"], "lift_ci_high": lift["ci_high"]}
-            yield effect.row() | {"lift": lift["estimate"]} | ends
+            yield effect.row() | effect.other_scales() | {"lift": lift["estimate"]} | ends
 
     def _lift(self, effect: CueEffect) -> Estimate:
         for each in self.directions:
@@ -133,9 +133,10 @@ class EffectAnalysis(Result):
 
     @cached_property
     def effects(self) -> pd.DataFrame:
+        # The checks come before the fits, which are kept, so that both are not in memory at once.
+        notes = [*self.selection.notes, *self._binning, *self.warnings]
         table = self._table(_Sample.effect_rows, EFFECT_COLUMNS)
         types = {"participants": "Int64", "contexts": "Int64", "assigned": bool, "numeric": bool}
-        notes = [*self.selection.notes, *self._binning, *self.warnings]
         return _with_notes(table.astype(types), notes + self._notes(_Sample.effect_notes))
 
     @cached_property

@@ -19,7 +19,7 @@ from analysis.core.notes import Note, where
 from analysis.core.selection import Selection
 from analysis.core.words import capitalised, points
 from analysis.effects.procedure import ProcedureFit
-from analysis.effects.regression import Strata, cue_order, gaps, popularity, regress
+from analysis.effects.regression import Regression, Strata, cue_order, gaps, popularity
 from analysis.effects.samples import join
 from analysis.inference.sandwich import Estimate, combine, unit_scores
 
@@ -121,14 +121,14 @@ def _measure(term: Term, own: Comparisons, both: Comparisons, control: str) -> D
     cued = cue.side_of(term)
     held, numbers = ProcedureFit(both).held_fixed(term)
     strata = Strata.holding(held, displays, both.totals * ((cued != 0) | cue.absent), cued)
-    lift = regress(both, np.vstack([cued, numbers]), strata)[0]
+    lift = Regression(both, np.vstack([cued, numbers]), strata).estimate()
 
     # The displays of `own` come first in `both`.
     order = _popularity_order(own, cued[: len(own.displays)], both)
-    popular_side = np.where(gaps(both, order) > 0, 1, -1)
+    popular_side = 2 * (gaps(both, order) > 0).astype(np.int8) - 1
     on_popular = cued == popular_side
     features = np.vstack([cued * on_popular, cued * ~on_popular, numbers])
-    up, down = regress(both, features, strata, wanted=2)
+    up, down = map(Regression(both, features, strata).estimate, (0, 1))
 
     plain = strata.matched & cue.absent
     sensitivity = plain * popular_side / max(both.totals[plain].sum(), 1)

@@ -21,12 +21,14 @@ class Edges:
         self.left, self.right, self.items = left, right, items
         nothing = np.zeros(len(left), dtype=bool)
         self._one_way: sparse.sparray
+        self._runs = None
         # Displays come sorted by their left item unless two procedures were joined, and in that
         # order a product takes half the time.
         if (left[1:] >= left[:-1]).all():
             starts = np.searchsorted(left, np.arange(items + 1, dtype=left.dtype)).astype(
                 right.dtype
             )
+            self._runs = np.diff(starts)
             self._one_way = sparse.csr_array((nothing, right, starts), shape=(items, items))
         else:
             self._one_way = sparse.coo_array((nothing, (left, right)), shape=(items, items))
@@ -47,8 +49,8 @@ class Edges:
         return np.subtract(*self.by_side(values))
 
     def differences(self, scores: NDArray) -> NDArray:
-        differences = scores.take(self.left)
-        differences -= scores.take(self.right)
+        differences = scores[self.left] if self._runs is None else scores.repeat(self._runs)
+        differences -= scores[self.right]
         return differences
 
 

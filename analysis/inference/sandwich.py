@@ -136,10 +136,11 @@ def unit_scores(
     answers: Comparisons, sensitivity: NDArray, fitted: NDArray, parameters: int
 ) -> dict[str, Scores]:
     """The scores of a statistic that one left win in a display moves by `sensitivity`."""
-    allowance = fitting_allowance(answers.totals @ (sensitivity != 0), parameters)
-    moved = sensitivity.take(answers.display)
-    values = answers.weighted(moved * (answers.won - fitted.take(answers.display)))
-    weights = answers.weighted(moved * moved)
+    allowance = fitting_allowance(answers.totals.sum(where=sensitivity != 0), parameters)
+    display = answers.display.astype(np.intp)
+    values, moved = answers.won - fitted.take(display), sensitivity.take(display)
+    values *= moved
+    values, weights = answers.weighted(values), answers.weighted(np.square(moved, out=moved))
 
     def by(units: Grouping) -> Scores:
         return Scores.of(units, units.total(values) * allowance, units.total(weights))

@@ -55,10 +55,11 @@ class Quality(Result):
         self._effects, self._selection = effects, effects.selection
         left_out = self._selection.left_out
         self._excluded = bool(left_out[UNFINISHED].any() or left_out[INATTENTIVE].any())
-        tables, self._with_excluded = self._everyone()
+        tables, with_excluded = self._everyone()
         columns = [*FLAGGED_COLUMNS, "row", "long_run", "side_habit"]
         people = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=columns)
         self._people = self._judged(people)
+        self._refits = [*with_excluded, *self._without_flagged()]
 
     def _everyone(self) -> tuple[list[pd.DataFrame], list[dict[str, object]]]:
         """A table of each procedure's people, excluded or not, and the effects with all kept."""
@@ -147,8 +148,7 @@ class Quality(Result):
     @cached_property
     def sensitivity(self) -> pd.DataFrame:
         """Each effect as analysed, with the excluded kept, and without the flagged."""
-        others = self._with_excluded + list(self._without_flagged())
-        rows = _rows("analysed", self._effects.overall) + others if others else []
+        rows = _rows("analysed", self._effects.overall) + self._refits if self._refits else []
         table = pd.DataFrame(rows, columns=[*KEY, "sample", "estimate", "ci_low", "ci_high"])
         effect = table.groupby(KEY, sort=False, dropna=False).ngroup()
         analysed = table["estimate"].where(table["sample"] == "analysed").groupby(effect)
