@@ -53,18 +53,20 @@ class Errors:
         return Errors({name: linear(draws) for name, draws in self.sources.items()}, self.freedom)
 
     def __add__(self, other: "Errors") -> "Errors":
-        names = {**self.sources, **other.sources}
-        sources = {
-            name: np.add(self.sources.get(name, 0), other.sources.get(name, 0)) for name in names
-        }
-        freedom = {
-            name: min(self.freedom.get(name, np.inf), other.freedom.get(name, np.inf))
-            for name in names
-        }
-        return Errors(sources, freedom)
+        return self._joined(other, np.add)
 
     def __sub__(self, other: "Errors") -> "Errors":
-        return self + other.map(np.negative)
+        return self._joined(other, np.subtract)
+
+    def _joined(self, other: "Errors", operation: np.ufunc) -> "Errors":
+        sources = dict(self.sources)
+        for name, draws in other.sources.items():
+            sources[name] = operation(sources.get(name, 0), draws)
+        freedom = {
+            name: min(self.freedom.get(name, np.inf), other.freedom.get(name, np.inf))
+            for name in sources
+        }
+        return Errors(sources, freedom)
 
     def plus(self, draws: NDArray) -> "Errors":
         """With further errors, independent of the sampling units."""

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import optimize
+import scipy  # which loads `optimize` on first use, sparing most commands a fifth of a second
 from scipy.linalg import lapack
 
 from analysis.learners.objective import Objective
@@ -86,5 +86,7 @@ def _limited_memory(objective: Objective, w: np.ndarray, max_iter: int) -> Solut
         return value, gradient / scales
 
     options = {"maxiter": max_iter, "maxcor": 30, "ftol": _TOLERANCE, "gtol": 1e-6}
-    result = optimize.minimize(evaluate, w * scales, jac=True, method="L-BFGS-B", options=options)
+    result = scipy.optimize.minimize(
+        evaluate, w * scales, jac=True, method="L-BFGS-B", options=options
+    )
     return Solution(result.x / scales, result.nit, result.success)

@@ -75,8 +75,7 @@ class Frame:
         head = 0.05 + (LINE + 0.03) * len(legend) / keys
         step = title + height + TICKS
         total = head + step * math.ceil(len(titles) / self.columns) + foot
-        figure, axes = Figure(figsize=(self.width, total)), []
-        figure.set_layout_engine("none")
+        figure, axes = Figure(figsize=(self.width, total), layout="none"), []
         for place, text in enumerate(titles):
             row, column = divmod(place, self.columns)
             left = self.margin + column * (self.panel_width + GAP)
