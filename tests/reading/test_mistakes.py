@@ -119,8 +119,8 @@ def test_a_huge_line_is_refused_without_being_unpacked(read, start):
 @pytest.mark.parametrize(
     ("start", "name"),
     [
-        (gzip.compress(b"RDX3\nX\n\0\0\0\3"), "an R data file.*write.csv"),
-        (gzip.compress(b"X\n\0\0\0\3\0\4"), "an R data file"),
+        (gzip.compress(b"RDX3\nX\n\0\0\0\3", mtime=0), "an R data file.*write.csv"),
+        (gzip.compress(b"X\n\0\0\0\3\0\4", mtime=0), "an R data file"),
         (b"\xfd7zXZ\0\0", "R data files"),
         (b"$FL2@(#) IBM SPSS STATISTICS", "an SPSS file"),
         (b"<stata_dta><header>", "a Stata file.*export delimited"),
