@@ -1,7 +1,7 @@
 from datetime import UTC, datetime
 
 import pytest
-from sqlalchemy import insert, select, update
+from sqlalchemy import event, insert, select, update
 from sqlalchemy.exc import DBAPIError
 
 from webapp.collecting.answers import Answer, Submission, store_answers
@@ -175,3 +175,22 @@ def test_the_layout_is_exported_once_a_screen_has_changed_it(app, join, exported
     assert "layout" not in exported("fruit")[0]
     join(app).call("answers", one(layout="stacked"))
     assert [row["layout"] for row in exported("fruit")] == ["side_by_side", "stacked"]
+
+
+def test_a_crowds_first_answers_take_no_more_statements_than_one_persons(app, join, database):
+    study, statements = app.extensions["site"].studies["fruit"].study, []
+    answer = Answer(trial=1, side="left", response_ms=0.1 + 0.2)
+    digests = [token_digest(study, join(app).token) for _ in range(6)]
+    event.listen(database.engine, "before_cursor_execute", lambda *_: statements.append(1))
+    counts = []
+    for group in digests[:1], digests[1:]:
+        statements.clear()
+        with database.writing() as connection:
+            store_answers(connection, [Submission(study, digest, [answer]) for digest in group])
+        counts.append(len(statements))
+    assert counts[0] == counts[1]
+    with database.reading() as connection:
+        stored = select(*participants.c["answered", "started"], answers.c.response_ms).join(
+            answers, answers.c.participant == participants.c.id
+        )
+        assert connection.execute(stored).all() == [(1, True, 0.1 + 0.2)] * 6

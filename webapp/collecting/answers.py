@@ -1,17 +1,19 @@
 """Storing answers: in order, once, and durably before anyone is told so."""
 
+from collections import Counter
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple, NotRequired, Self, TypedDict
 
 from pydantic import Field, model_validator
-from sqlalchemy import Connection, Row, bindparam, insert, select, update
+from sqlalchemy import Connection, Row, bindparam, select, update
 
-from webapp.collecting.places import let_start
+from webapp.collecting.places import let_start, slow_to_start
 from webapp.collecting.refusal import RefusedError
 from webapp.collecting.sessions import ending_of, finish, require_holder, survey_left
 from webapp.design.fields import Section
 from webapp.design.study import MAX_PRACTICE, MAX_QUESTIONS, Layout, Study
+from webapp.storage.bulk import insert_rows
 from webapp.storage.schema import answers, participants, tokens, trials
 
 MAX_BATCH = 200
@@ -52,13 +54,19 @@ class Submission(NamedTuple):
 # The lock keeps another instance from storing a second copy of the same request. Taken in the
 # order of ids, it cannot deadlock.
 _PLACES = (
-    select(tokens.c.digest, participants.c.id, participants.c.answered)
+    select(
+        tokens.c.digest, *participants.c["id", "answered", "run", "progress", "started", "seen_at"]
+    )
     .join_from(tokens, participants)
     .where(tokens.c.digest.in_(bindparam("digests", expanding=True)))
     .order_by(participants.c.id)
     .with_for_update(of=participants, key_share=True)
 )
-_STORE = insert(answers)
+_ADVANCE = (
+    update(participants)
+    .where(participants.c.id.in_(bindparam("ids", expanding=True)))
+    .values(answered=participants.c.answered + bindparam("step"), started=True)
+)
 _UPDATE = update(participants).where(participants.c.id == bindparam("participant"))
 _CHECKS_PASSED = (
     select(answers.c.side == trials.c.expected)
@@ -71,9 +79,9 @@ def store_answers(
     connection: Connection, submissions: Sequence[Submission]
 ) -> list[Receipt | RefusedError]:
     """Store what is new in several requests, within one transaction."""
-    places = connection.execute(_PLACES, {"digests": [each.digest for each in submissions]}).all()
-    owners = {digest: participant for digest, participant, _ in places}
-    answered = {participant: count for _, participant, count in places}
+    found = connection.execute(_PLACES, {"digests": [each.digest for each in submissions]})
+    places = {place.digest: place for place in found.all()}
+    answered = {place.id: place.answered for place in places.values()}
 
     now = datetime.now(UTC)
     rows: list[dict[str, Any]] = []
@@ -82,9 +90,10 @@ def store_answers(
     for index, submission in enumerate(submissions):
         study, digest, given = submission
         try:
-            if (participant := owners.get(digest)) is None:
+            if (place := places.get(digest)) is None:
                 raise RefusedError("unknown_token")
-            _require_in_turn(connection, submission, answered[participant])
+            participant = place.id
+            _require_in_turn(connection, submission, place, answered[participant])
         except RefusedError as refusal:
             refusals[index] = refusal
             continue
@@ -96,18 +105,18 @@ def store_answers(
                 unsettled[participant] = submission
 
     if rows:
-        connection.execute(_STORE, rows)
-        moved = {row["participant"] for row in rows}
-        connection.execute(
-            _UPDATE,
-            [{"participant": one, "answered": answered[one], "seen_at": now} for one in moved],
-        )
+        insert_rows(connection, answers, rows)
+    # Nearly everyone sends one answer at a time, so one statement usually moves them all on.
+    steps = Counter(row["participant"] for row in rows)
+    for step in set(steps.values()):
+        ids = [participant for participant in steps if steps[participant] == step]
+        connection.execute(_ADVANCE, {"ids": ids, "step": step, "seen_at": now})
     for participant, (study, digest, _) in unsettled.items():
         _count_checks(connection, study, participant)
         if answered[participant] == study.plan_length and not study.survey_of("after"):
             finish(connection, study, digest)
     return [
-        refusals.get(index) or _receipt(connection, each, answered[owners[each.digest]])
+        refusals.get(index) or _receipt(connection, each, answered[places[each.digest].id])
         for index, each in enumerate(submissions)
     ]
 
@@ -119,7 +128,9 @@ def receipt_of(holder: Row[Any]) -> Receipt:
     return receipt
 
 
-def _require_in_turn(connection: Connection, submission: Submission, answered: int) -> None:
+def _require_in_turn(
+    connection: Connection, submission: Submission, place: Row[Any], answered: int
+) -> None:
     study, digest, given = submission
     if given[-1].trial > study.plan_length:
         raise RefusedError("malformed", f"The plan has {study.plan_length} trials.")
@@ -128,11 +139,10 @@ def _require_in_turn(connection: Connection, submission: Submission, answered: i
     if given[0].trial > answered + 1:
         raise RefusedError("out_of_order")
     if answered == 0:
-        holder = require_holder(connection, digest)
-        if "before" in survey_left(connection, study, holder):
+        if "before" in survey_left(connection, study, place):
             raise RefusedError("out_of_order", "The questionnaire comes first.")
-        if not holder.started:
-            let_start(connection, study, holder)
+        if not place.started and slow_to_start(study, place):
+            let_start(connection, study, require_holder(connection, digest))
 
 
 def _receipt(connection: Connection, submission: Submission, answered: int) -> Receipt:

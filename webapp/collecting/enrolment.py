@@ -16,6 +16,7 @@ from webapp.design.loading import HostedStudy
 from webapp.design.plan import Trial, draw_plan
 from webapp.design.recruiters import clean_id, id_key
 from webapp.design.study import Arm, Study
+from webapp.storage.bulk import insert_rows
 from webapp.storage.database import Database
 from webapp.storage.schema import participants, tokens, trials, workers
 
@@ -147,8 +148,9 @@ def _admit(
             "seen_at": now,
         },
     ).scalar_one()
-    connection.execute(
-        insert(trials),
+    insert_rows(
+        connection,
+        trials,
         [
             {"participant": participant, **trial._asdict(), **_lengths(hosted, trial)}
             for trial in draw_plan(hosted, arm, random, hand or 0)

@@ -62,13 +62,20 @@ def export_csv(
         mark = b"" if _stays_ascii(connection, study) else codecs.BOM_UTF8
         yield mark + ",".join(names).encode() + b"\n"
 
+        if not database.is_sqlite:
+            # Both tables are then read once, in the order of their keys. Left to itself, and with
+            # no statistics yet on a new study, PostgreSQL reads every answer for each chunk.
+            connection.exec_driver_sql("SET LOCAL enable_sort = 0; SET LOCAL enable_nestloop = 0")
         query = _answers_of_some(database, study, names)
         while people := connection.execute(_NEXT_PARTICIPANTS, page).all():
             started = time.monotonic()
             ids = [person.id for person in people]
             some = {"ids": ids, "first": ids[0], "last": ids[-1]}
-            if rows := connection.execute(query, some).all():
-                stored = dict(zip(rows[0]._fields, zip(*rows, strict=True), strict=True))
+            with connection.execute(query, some) as result:
+                # The driver's own tuples need no conversion, which would take a tenth of the time.
+                fields, rows = result.keys(), result.cursor.fetchall()
+            if rows:
+                stored = dict(zip(fields, zip(*rows, strict=True), strict=True))
                 cells = _answer_cells(study, stored)
                 for name, by_id in _person_cells(connection, study, people).items():
                     cells[name] = map(by_id.__getitem__, stored["participant"])
@@ -109,8 +116,8 @@ def _answers_of_some(database: Database, study: Study, names: Sequence[str]) -> 
     stored_at = answers.c.answered_at
     if database.is_sqlite:  # which stores 2020-01-31 09:00:00.000000, in UTC
         moment = func.replace(func.substr(stored_at, 1, 23), " ", "T").concat("Z")
-    else:
-        moment = func.to_char(func.timezone("UTC", stored_at), 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')
+    else:  # whose snapshots are read in UTC
+        moment = func.to_char(stored_at, 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')
     items = {"left": trials.c.left_item, "right": trials.c.right_item}
     columns: dict[str, ColumnElement[Any]] = {
         **{

@@ -88,9 +88,14 @@ def free_hand(connection: Connection, study: Study, run: Run, arm: Arm) -> int:
     return next(hand for hand in count() if hand not in held)
 
 
+def slow_to_start(study: Study, holder: Row[Any]) -> bool:
+    """Whether the place of someone who has answered nothing has lapsed."""
+    return holder.run != "trial" and holder.seen_at <= leases(study)["first_lease_start"]
+
+
 def let_start(connection: Connection, study: Study, holder: Row[Any]) -> None:
     """Let someone who has answered nothing begin, unless their place has gone to another."""
-    if holder.run != "trial" and holder.seen_at <= leases(study)["first_lease_start"]:
+    if slow_to_start(study, holder):
         stored = lock_study(connection, study)
         quota = stored.quotas.get(holder.arm)
         if stored.state == "closed":

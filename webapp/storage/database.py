@@ -26,7 +26,7 @@ WAIT_SECONDS = 5
 MIGRATION_WAIT_SECONDS = 600
 OLDEST_SQLITE = (3, 35)
 # What is raised when the database fails, or has no connection to spare.
-UNAVAILABLE = (DBAPIError, PoolTimeoutError, UnavailableError)
+UNAVAILABLE = (DBAPIError, sqlite3.DatabaseError, PoolTimeoutError, UnavailableError)
 
 # A process counts as busy writing for this long after a commit.
 _BUSY_SECONDS = 0.05
@@ -41,7 +41,8 @@ _POSTGRES_OPTIONS = {
     "tcp_user_timeout": 4 * WAIT_SECONDS * 1000,
 }
 _POSTGRES_READ = (
-    f"BEGIN ISOLATION LEVEL REPEATABLE READ; SET LOCAL lock_timeout = '{WAIT_SECONDS}s'"
+    f"BEGIN ISOLATION LEVEL REPEATABLE READ; SET LOCAL lock_timeout = '{WAIT_SECONDS}s';"
+    "SET LOCAL TIME ZONE 'UTC'"
 )
 # A server tuned for speed would otherwise confirm commits that a crash can lose.
 _POSTGRES_WRITE = (
