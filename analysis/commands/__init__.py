@@ -11,8 +11,8 @@ from analysis.output.terminal import Commands
 @click.version_option(package_name="pairbias")
 def main() -> None:
     """Measure and remove the sway of position and other cues in pairwise comparisons."""
-    # The matrices here are small, so threads gain nothing, and on a busy machine their waiting for
-    # one another has made a minute's work take twenty. numpy reads this when it is first imported.
+    # Threads only slow this work, as `core.threads` explains. Set before numpy is imported, these
+    # keep it from starting any.
     for library in ("OPENBLAS", "MKL", "OMP"):
         os.environ[f"{library}_NUM_THREADS"] = "1"
 

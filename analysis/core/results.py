@@ -4,9 +4,11 @@ import json
 import math
 import textwrap
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 from analysis.core.notes import Note
+from analysis.core.threads import one_thread
 
 WIDTH = 100
 
@@ -16,6 +18,14 @@ class Result:
 
     # The columns of the main table that printing the result shows, where it has them.
     _SHOWN: tuple[str, ...] = ()
+
+    def __init_subclass__(cls) -> None:
+        """A result computes when it is made, or when a table is first read: both on one thread."""
+        for name, member in list(vars(cls).items()):
+            if isinstance(member, cached_property):
+                member.func = one_thread()(member.func)
+            elif name == "__init__":
+                setattr(cls, name, one_thread()(member))
 
     @property
     def tables(self) -> dict[str, Any]:

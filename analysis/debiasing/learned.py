@@ -10,7 +10,6 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 from scipy.special import expit
-from threadpoolctl import ThreadpoolController
 
 from analysis.core.comparisons import Comparisons
 from analysis.core.errors import NotEstimableError
@@ -24,8 +23,6 @@ from analysis.learners.pairs import Sides, unused_cues
 MAX_ITEMS = 500
 
 
-# These matrices are small enough that threads cost more to wake than they save.
-@ThreadpoolController().wrap(limits=1)
 def learned(method: str, data: Comparisons, resampler: Resampler, wanted: Pairs) -> Estimate:
     displays = data.displays
     shown, codes = np.unique([displays.left, displays.right], return_inverse=True)

@@ -7,6 +7,7 @@ from dataclasses import replace
 import pandas as pd
 
 from analysis.core.errors import InputError, listed
+from analysis.core.threads import one_thread
 from analysis.effects.precision import LEVELS, Pilot, Simulation, Target
 from analysis.reading.comparisons import Responses, read_comparisons
 
@@ -15,6 +16,7 @@ MOST_QUESTIONS = 10_000
 MOST_ITEMS = 100_000
 
 
+@one_thread()
 def plan_sample(
     effect: float,
     *,

@@ -10,8 +10,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
+from threadpoolctl import threadpool_info, threadpool_limits
 
-from analysis import Crowd, analyse_effects, estimate_effects, read_responses, simulate
+from analysis import (
+    Crowd,
+    analyse_effects,
+    assess_quality,
+    estimate_effects,
+    read_responses,
+    simulate,
+)
 from analysis.effects import items
 from tests.effects.studies import arms_of, coverage, with_side_habits
 
@@ -223,3 +231,16 @@ def test_swapping_the_sides_negates_position_and_leaves_the_badge():
         estimate_effects(each)[["estimate", "log_odds"]] for each in (responses, swapped)
     )
     assert after.to_numpy() == pytest.approx(before.to_numpy() * [[1], [-1]])
+
+
+def test_results_compute_on_one_thread_and_restore_the_callers_setting(monkeypatch):
+    def threads():
+        return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
+
+    seen, solve = [], np.linalg.solve
+    monkeypatch.setattr(np.linalg, "solve", lambda *args: seen.append(threads()) or solve(*args))
+    with threadpool_limits(2):
+        before = threads()
+        assess_quality(simulate(scale=0.05)).to_dict()
+        assert threads() == before
+    assert set().union(*seen) == {1}
