@@ -10,7 +10,7 @@ from analysis.learners.problems import Problem
 
 Row = dict[str, Any]
 
-_NAMES = {
+NAMES = {
     "lr": "plain logistic regression",
     "lrns": "logistic regression without the sensitive column",
     "nb": "plain naive Bayes",
@@ -87,7 +87,7 @@ def _in_the_labels(problem: Problem, summary: dict[str, Any]) -> str:
 
 
 def _of_method(row: Row) -> str:
-    name = f"{capitalised(_NAMES[row['method']])} ({row['label']})"
+    name = f"{capitalised(NAMES[row['method']])} ({row['label']})"
     if _is_constant(row):
         return f"{name} gives every row the same decision, so it has no gap."
     return (

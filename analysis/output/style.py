@@ -53,7 +53,6 @@ _STYLE: dict[Any, Any] = {
     "ytick.labelcolor": INK,
     "legend.frameon": False,
     "lines.markersize": 5,
-    "figure.constrained_layout.use": True,
     "figure.constrained_layout.wspace": 0.06,
     "savefig.dpi": 200,
     "pdf.fonttype": 42,  # TrueType, since journals refuse Type 3 fonts

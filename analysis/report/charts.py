@@ -110,7 +110,7 @@ def distances(results: Results) -> Chart | None:
         f"Distances from {reference}, against their noise floors",
         "A mark near the end of its grey bar is what two samples of the same preferences would "
         "give.",
-        partial(figures.distances, panels),
+        partial(figures.distances, panels, reference),
     )
 
 

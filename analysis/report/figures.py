@@ -20,6 +20,7 @@ from analysis.report.panels import (
     MOST_WITH_ROOM,
     Frame,
     columns_for,
+    fit,
     name_labels,
     named_rows,
     share_scale,
@@ -107,7 +108,7 @@ def bars(panels: Mapping[str, pd.Series], width: float, *, axis: str, same_scale
     return figure
 
 
-def distances(panels: Mapping[str, pd.DataFrame], width: float) -> Figure:
+def distances(panels: Mapping[str, pd.DataFrame], reference: str, width: float) -> Figure:
     """Each table is one procedure's rows of `Stability.distances`."""
     rows = pd.concat(panels.values())
     methods = list(rows["method"].unique())
@@ -117,7 +118,7 @@ def distances(panels: Mapping[str, pd.DataFrame], width: float) -> Figure:
         Patch(color=GREY, label="Noise floor"),
     ]
     legend = handles if rows["p_value"].notna().any() else handles[:1]
-    axis = "Mean difference a pair, in points"
+    axis = f"Distance from {fit(reference, 0.45 * width, lines=1)}, in points"
     figure, axes = named_rows(list(panels), methods, width, axis, legend)
     y = np.arange(len(methods))
     for ax, table in zip(axes, panels.values(), strict=True):
@@ -154,6 +155,8 @@ def heat_maps(panels: Mapping[str, pd.DataFrame], order: Mapping[str, str], widt
         ax.set_xticks([place - 1 for place in numbered], map(str, numbered))
         if small:
             _write_percentages(ax, values, size=min(8, 30 * side / len(names)))
+    if not named:
+        axes[0].set_ylabel(f"{len(order):,} items, best first")
     total = figure.get_figheight()
     bar = figure.colorbar(
         image, figure.add_axes((0.25, 0.45 / total, 0.5, 0.1 / total)), location="bottom"

@@ -72,10 +72,10 @@ class Frame:
         titles = [fit(title, 1.05 * self.panel_width + GAP) for title in self.titles]
         title = 0.08 + LINE * max(len(each.splitlines()) for each in titles)
         keys = 1 if self.width == NARROW else max(len(legend), 1)
-        head = 0.05 + (LINE + 0.03) * len(legend) / keys
+        head = 0.08 + (LINE + 0.03) * len(legend) / keys
         step = title + height + TICKS
         total = head + step * math.ceil(len(titles) / self.columns) + foot
-        figure, axes = Figure(figsize=(self.width, total), layout="none"), []
+        figure, axes = Figure(figsize=(self.width, total)), []
         for place, text in enumerate(titles):
             row, column = divmod(place, self.columns)
             left = self.margin + column * (self.panel_width + GAP)
@@ -88,7 +88,9 @@ class Frame:
                 self._name_rows(figure, ax)
             axes.append(ax)
         if legend:
-            figure.legend(handles=legend, loc="upper left", ncols=keys, fontsize=8, borderaxespad=0)
+            figure.legend(
+                handles=legend, loc="upper left", ncols=keys, fontsize=8, borderaxespad=0.3
+            )
         return figure, axes
 
     def _name_rows(self, figure: Figure, ax: Axes) -> None:
