@@ -6,8 +6,10 @@ BIN := .venv/bin
 run: .venv/installed
 	$(BIN)/webapp serve
 
+# Many tests wait for a server or a browser, so four workers suit two cores too. Many start a
+# Python of their own, which without stored bytecode would compile the source again.
 test: .venv/installed-test
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses 4 --dist worksteal
 
 demo: .venv/installed
 	$(BIN)/webapp demo

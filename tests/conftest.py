@@ -1,7 +1,12 @@
+import gc
 import os
 from pathlib import Path
 
 import pytest
+
+# The workers already fill the cores. numpy and scikit-learn read these when first imported.
+for library in ("OPENBLAS", "MKL", "OMP"):
+    os.environ[f"{library}_NUM_THREADS"] = "1"
 
 
 @pytest.fixture(scope="session")
@@ -17,6 +22,10 @@ def real_data():
 def cases():
     """The folder of small, made-up inputs."""
     return Path(__file__).parent / "cases"
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection would look through every library again
 
 
 def pytest_sessionfinish(session):

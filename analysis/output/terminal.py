@@ -1,5 +1,7 @@
 """What both commands promise in a terminal: plain errors, strict JSON, notes on standard error."""
 
+import atexit
+import gc
 import json
 import pkgutil
 import re
@@ -40,6 +42,8 @@ class Commands(click.Group):
         return name, command, rest
 
     def invoke(self, ctx: click.Context) -> Any:
+        # Or Python would spend a tenth of a second, as it exits, on freeing the libraries' objects.
+        atexit.register(gc.freeze)
         try:
             return super().invoke(ctx)
         except InputError as error:

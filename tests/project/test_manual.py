@@ -21,14 +21,21 @@ def test_commands_and_snippets_run(page, tmp_path):
     settings = {"DATABASE_URL", "PUBLIC_URL", "PORT"}
     environment = {name: value for name, value in os.environ.items() if name not in settings}
     environment["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    script = ""  # a Python block may use the names of those before it
-    for language, code in blocks(page):
-        script += code * (language == "python")
-        command = ["sh", "-ec", code] if language == "sh" else [sys.executable, "-c", script]
-        done = subprocess.run(
-            command, cwd=tmp_path, env=environment, capture_output=True, text=True
-        )
-        assert done.returncode == 0, f"{code}\n{done.stderr}"
+    # One Python runs the page, since a block may use the names of those before it.
+    script = "".join(
+        f"__import__('subprocess').run(['sh', '-ec', {code!r}], check=True)\n"
+        if language == "sh"
+        else code
+        for language, code in blocks(page)
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", script],
+        cwd=tmp_path,
+        env=environment,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

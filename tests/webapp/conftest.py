@@ -145,8 +145,11 @@ def serve(request):
         def start(*paths, options=(), database_url=None):
             if database_url is None and "database_url" in request.fixturenames:
                 database_url = request.getfixturevalue("database_url")
-            folder = request.getfixturevalue("tmp_path")
-            database_url = database_url or f"sqlite:///{folder / 'pairbias.sqlite'}"
+            if database_url is None:
+                file = request.getfixturevalue("tmp_path") / "pairbias.sqlite"
+                if not file.exists():
+                    shutil.copy(request.getfixturevalue("sqlite_template"), file)
+                database_url = f"sqlite:///{file}"
             return servers.enter_context(Server(database_url, paths, options))
 
         yield start
