@@ -41,8 +41,8 @@ def effects(
 
     found = EffectAnalysis(responses, by)
     # Its refits come before the fits that are kept, so that both are not in memory at once.
-    quality = Quality(found)
-    if found.effects.empty:
+    quality = Quality(found, intervals=details or all_items or as_json)
+    if found.swings.empty:
         cause = "Neither sides nor any other cue were recorded, so there is no effect to give."
         raise NotEstimableError(
             " ".join([cause, *found.warnings, "`analysis debias` ranks the items."])
@@ -51,7 +51,7 @@ def effects(
         notes = distinct([*found.warnings, *quality.warnings, *found.notes])
         print_json(found.to_dict() | {"quality": quality.to_dict()} | notes_json(notes))
         return
-    shown = [tables.effects(found.effects)]
+    shown = [tables.effects(found.swings)]
     if details or all_items:
         effects_listed = len(found.effects) * ITEMS_SHOWN
         shown += [
@@ -71,6 +71,6 @@ def effects(
         footer = responses.coverage
     else:
         findings = [*found.headlines, *quality.concerns()]
-        notes = essential(found.effects.attrs["notes"], responses)
+        notes = essential(found.swings.attrs["notes"], responses)
         footer = f"{responses.coverage} --details adds each item, further tests and data quality."
     show(findings, shown, distinct([*notes, *quality.warnings]), footer)

@@ -27,7 +27,8 @@ def joint_codes(first: NDArray, others: Iterable[NDArray]) -> NDArray:
         span = int(other.max(initial=0)) + 1
         if int(keys.max(initial=0)) * span >= 2**62:
             keys = dense_codes(keys)[0].astype(np.int64)
-        keys = keys * span + other
+        keys *= span
+        keys += other
     return dense_codes(keys)[0]
 
 

@@ -27,7 +27,7 @@ def effect_caveats(effect: CueEffect) -> list[Note]:
 
 def fit_caveats(effects: list[CueEffect]) -> list[Note]:
     """On the Bradley-Terry fit that a procedure's effects share."""
-    if not any(np.isfinite(effect.log_odds[0].value) for effect in effects):
+    if not any(np.isfinite(effect.log_odds) for effect in effects):
         return []
     answers, fit = effects[0].answers, effects[0].procedure.fit
     displays, notes = answers.displays, {}
@@ -138,7 +138,7 @@ def _limits(effect: CueEffect) -> Iterator[tuple[str, str]]:
     if np.isnan(effect.effect.summary()["se"]):
         code, why = _why_no_interval(effect)
         yield code, f"The effect of {name} has no interval: {why}"
-    if np.isnan(effect.log_odds[0].value):
+    if np.isnan(effect.log_odds):
         text = (
             f"The log-odds of {name} have no finite value: the cues and the items predict the "
             "choices perfectly (separation)."

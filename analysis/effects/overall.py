@@ -27,6 +27,8 @@ UNEVEN_CUE = 0.2
 class CueEffect:
     procedure: ProcedureFit
     term: Term
+    with_error: bool = True
+    """A model's error costs half as much again as its fit, so it can be done without."""
 
     @property
     def answers(self) -> Comparisons:
@@ -95,10 +97,10 @@ class CueEffect:
         rare = (self.totals > 0) & ~self.used & ~self.procedure.recurring
         return rare & (self.order[1] <= UNEVEN_CUE)
 
-    @cached_property
-    def pooled(self) -> Estimate:
+    @property
+    def pooled(self) -> Regression:
         """The paper's equation 1, which is 2·Pr[cued item chosen] − 1."""
-        return Regression(self.answers, self.cued[None] / 2, None).estimate()
+        return Regression(self.answers, self.cued[None] / 2, None)
 
     @cached_property
     def effect(self) -> Estimate:
@@ -130,6 +132,8 @@ class CueEffect:
     def _by_model(self) -> Estimate:
         """The fit's effect averaged over the displays, with its error by the delta method."""
         value, by_term, by_display = self._averaged()
+        if not self.with_error:
+            return Estimate(value, {})
         fit = self._model
         sensitivity = fit.sensitivity(by_term * self._direction(fit), by_display)
         return self._fitted(value, sensitivity, fit)[0]
@@ -188,15 +192,17 @@ class CueEffect:
         direction = self._direction(fit)
         return float(direction[direction != 0] @ fit.coefficients[direction != 0])
 
-    @cached_property
-    def log_odds(self) -> tuple[Estimate, float]:
-        """The term's coefficient, and its clustered standard error as statsmodels gives it."""
-        if self.method is None or np.isnan(value := self._coefficient(self.procedure.fit)):
-            return Estimate.missing(), np.nan
-        if np.isnan(self.effect.error):
-            return Estimate(value, {}), np.nan
+    @property
+    def log_odds(self) -> float:
+        """The term's Bradley-Terry coefficient."""
+        return np.nan if self.method is None else self._coefficient(self.procedure.fit)
+
+    def _log_odds_errors(self) -> tuple[Estimate, float]:
+        """With its scores, and its clustered standard error as statsmodels gives it."""
+        if np.isnan(self.log_odds + self.effect.error):
+            return Estimate(self.log_odds, {}), np.nan
         fit = self.procedure.fit
-        return self._fitted(value, fit.sensitivity(self._direction(fit)), fit)
+        return self._fitted(self.log_odds, fit.sensitivity(self._direction(fit)), fit)
 
     def _fitted(
         self, value: float, sensitivity: NDArray, fit: BradleyTerryFit
@@ -225,6 +231,7 @@ class CueEffect:
             "assigned": term.assigned,
             "numeric": term.numeric,
             **self.effect.summary(self.bound),
+            "pooled": self.pooled.coefficients[0],
             "participants": people or answers.judges or None,
             "contexts": contexts,
             "comparisons": int(answers.weighted(seen).sum()),
@@ -233,10 +240,9 @@ class CueEffect:
         }
 
     def other_scales(self) -> dict[str, object]:
-        log_odds, log_odds_se = self.log_odds
-        interval, pooled = log_odds.summary(), self.pooled.summary(self.bound)
+        log_odds, log_odds_se = self._log_odds_errors()
+        interval, pooled = log_odds.summary(), self.pooled.estimate().summary(self.bound)
         return {
-            "pooled": pooled["estimate"],
             "pooled_ci_low": pooled["ci_low"],
             "pooled_ci_high": pooled["ci_high"],
             "log_odds": log_odds.value,
@@ -251,10 +257,12 @@ class CueEffect:
         return {"procedure": self.answers.procedure, "cue": self.term.cue, "level": self.term.level}
 
 
-def cue_effects(answers: Comparisons) -> list[CueEffect]:
+def cue_effects(answers: Comparisons, with_errors: bool = True) -> list[CueEffect]:
     """One for each term: the experiment's own cues, then position, then the covariates."""
     procedure = ProcedureFit(answers)
-    return [CueEffect(procedure, term) for term in (*procedure.terms, *answers.reactive)]
+    return [
+        CueEffect(procedure, term, with_errors) for term in (*procedure.terms, *answers.reactive)
+    ]
 
 
 def _variance_shared_by_pair(answers: Comparisons, sensitivity: NDArray, fitted: NDArray) -> float:

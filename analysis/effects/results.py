@@ -64,7 +64,10 @@ class _Sample:
         for effect in self.effects:
             lift = self._lift(effect).summary(bound=1)
             ends = {"lift_ci_low": lift["ci_low"], "lift_ci_high": lift["ci_high"]}
-            yield effect.row() | effect.other_scales() | {"lift": lift["estimate"]} | ends
+            yield effect.row() | {"lift": lift["estimate"]} | ends
+
+    def scale_rows(self) -> Iterator[Row]:
+        return map(CueEffect.other_scales, self.effects)
 
     def _lift(self, effect: CueEffect) -> Estimate:
         for each in self.directions:
@@ -133,6 +136,12 @@ class EffectAnalysis(Result):
 
     @cached_property
     def effects(self) -> pd.DataFrame:
+        table, scales = self.swings, pd.DataFrame(list(self._rows(_Sample.scale_rows)))
+        return table.assign(**scales.drop(columns="by", errors="ignore"))
+
+    @cached_property
+    def swings(self) -> pd.DataFrame:
+        """`effects`, with the log-odds and the pooled intervals left empty, which is quicker."""
         # The checks come before the fits, which are kept, so that both are not in memory at once.
         notes = [*self.selection.notes, *self._binning, *self.warnings]
         table = self._table(_Sample.effect_rows, EFFECT_COLUMNS)
@@ -211,7 +220,7 @@ class EffectAnalysis(Result):
         return [
             *findings.describe_judges(self.judges, tests),
             *findings.describe_differences(tests, "groups differ", f"the values of {self.by}"),
-            *findings.describe_effects(self.effects, self.by),
+            *findings.describe_effects(self.swings, self.by),
             *findings.describe_differences(tests, "levels differ", "the levels", self.by),
         ]
 

@@ -51,7 +51,9 @@ class Quality(Result):
 
     _SHOWN = ("procedure", "arm", *COUNTS)
 
-    def __init__(self, effects: EffectAnalysis) -> None:
+    def __init__(self, effects: EffectAnalysis, intervals: bool = True) -> None:
+        """Without `intervals`, those of `sensitivity` may be left empty, which is quicker."""
+        self._intervals = intervals
         self._effects, self._selection = effects, effects.selection
         left_out = self._selection.left_out
         self._excluded = bool(left_out[UNFINISHED].any() or left_out[INATTENTIVE].any())
@@ -72,7 +74,7 @@ class Quality(Result):
             if answers.judges:
                 tables.append(people_in(answers, responses))
             if self._excluded:
-                effects += _rows("with the excluded", cue_effects(answers))
+                effects += _rows("with the excluded", cue_effects(answers, self._intervals))
         return tables, effects
 
     def _judged(self, people: pd.DataFrame) -> pd.DataFrame:
@@ -163,8 +165,10 @@ class Quality(Result):
             careful = ~suspect.to_numpy()[answers.row]
             if careful.all():
                 effects = [each for each in self._effects.overall if each.answers.procedure == name]
+            elif careful.any():
+                effects = cue_effects(answers.subset(careful), self._intervals)
             else:
-                effects = cue_effects(answers.subset(careful)) if careful.any() else []
+                continue
             yield from _rows("without the flagged", effects)
 
     @cached_property

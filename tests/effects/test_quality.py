@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import chi2_contingency
 
-from analysis import assess_quality, estimate_effects, simulate
+from analysis import Crowd, Quality, analyse_effects, assess_quality, estimate_effects, simulate
 
 FIXED = {"popular_left": 40, "popular_right": 40}
 
@@ -72,3 +72,13 @@ def test_an_arm_in_which_nobody_finished_is_still_listed(study):
 
 def test_an_arm_coded_backwards_is_a_warning():
     assert "coded backwards" in assess_quality(simulate(backwards="popular_left")).warnings[0]
+
+
+def test_leaving_out_the_intervals_changes_no_estimate():
+    table = simulate(Crowd("shift", 60), scale=0.1)
+    found = analyse_effects(table.assign(completed=table["participant"].cat.codes % 9 > 0))
+    whole, quick = (Quality(found, intervals).sensitivity for intervals in (True, False))
+    assert set(found.effects["method"]) == {"model"}
+    assert whole["ci_low"].notna().all() and quick["ci_low"].isna().any()
+    assert quick["estimate"].tolist() == whole["estimate"].tolist()
+    assert found.swings.dropna(axis=1).equals(found.effects[found.swings.dropna(axis=1).columns])
