@@ -20,8 +20,8 @@ from analysis.learners.participants import person_codes
 from analysis.learners.problems import Problem
 from analysis.learners.tables import complete_rows, feature_problem
 from analysis.learners.tidying import fill_numbers, find_column, tidy_text, useless_columns
+from analysis.reading.cells import keyword
 from analysis.reading.comparisons import read_comparisons
-from analysis.reading.grid import keyword
 
 # With fewer rows than this to a value, an attribute may match the answers by chance.
 _FEWEST_PER_VALUE = 5

@@ -12,7 +12,7 @@ import pandas as pd
 
 from analysis.core.errors import listed
 from analysis.core.notes import Note
-from analysis.reading.grid import keyword
+from analysis.reading.cells import keyword
 from analysis.reading.layouts import PEOPLE
 
 _PEOPLE = "|".join(PEOPLE) + (

@@ -13,8 +13,7 @@ from analysis.core.errors import InputError, listed
 from analysis.core.notes import Note
 from analysis.learners.discretizer import MAX_NUMERIC_LEVELS
 from analysis.learners.participants import ENDS_IN_ID
-from analysis.reading.cells import MISSING_WORDS, truth_of
-from analysis.reading.grid import keyword
+from analysis.reading.cells import MISSING_WORDS, keyword, truth_of
 
 
 def find_column(table: pd.DataFrame, name: str, option: str) -> str:

@@ -1,7 +1,9 @@
 """The translated files as one response table."""
 
-from collections import defaultdict
+import unicodedata
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import combinations
 from pathlib import PurePath
 from typing import Any
 
@@ -9,133 +11,73 @@ import numpy as np
 import pandas as pd
 
 from analysis.core.columns import LOOKS, paired_columns, paired_names
-from analysis.core.errors import InputError
+from analysis.core.errors import InputError, listed
 from analysis.core.notes import Note
 from analysis.core.words import counted
-from analysis.reading.cells import as_text, from_codes, rename, share_categories, spell
+from analysis.reading.cells import as_text, from_codes, rename, share_categories, spellings
 from analysis.reading.details import DEFAULTS
-from analysis.reading.grid import Table, check_rows
-from analysis.reading.items import check_item_count
+from analysis.reading.grid import Table, check_size
 from analysis.reading.layouts import OWN_NAMES
-from analysis.reading.sides import EITHER, EMPTY, LEFT, RIGHT, TIE
+from analysis.reading.outcomes import EITHER, EMPTY, LEFT, RIGHT, TIE
+from analysis.reading.repeats import refuse_overlap
 
-_WHEN_ABSENT = DEFAULTS | {
-    "kind": "comparison",
-    "passed_attention": True,
-    "count": 1,
-    "emphasized": EMPTY,
-}
+_SIDES = ["left", "right"]
+# What a column holds in the rows of a file that lacks it.
+_ABSENT = {"kind": "comparison", "passed_attention": True, "count": 1, "emphasized": EMPTY}
 
 
-def name_procedures(tables: Sequence[Table], per_file: bool) -> None:
+def file_labels(names: Sequence[str]) -> list[str]:
+    """Each file's name without folder and extension, if that tells the files apart."""
+    stems = [PurePath(name.removesuffix(".gz")).stem for name in names]
+    return stems if len(set(stems)) == len(stems) else list(names)
+
+
+def name_procedures(tables: Sequence[Table], per_file: bool | None) -> None:
     """Name a file's procedure after the file, if asked to or if only other files name theirs."""
+    unnamed = not any("procedure" in table.cells for table in tables)
+    per_file = unnamed and len(tables) > 1 if per_file is None else per_file
     for table, label in zip(tables, file_labels([table.name for table in tables]), strict=True):
-        cells = table.cells["procedure"].array if "procedure" in table.cells else None
-        if cells is None or (per_file and len(cells.unique()) == 1):
-            table.cells["procedure"] = _constant(label, len(table.cells))
-        elif per_file:
-            table.cells["procedure"] = rename(cells, f"{label}/" + cells.categories)
+        names = table.cells.get("procedure")
+        if per_file and names is not None and names.nunique() > 1:
+            table.cells["procedure"] = rename(names.array, f"{label}/" + names.cat.categories)
+        elif per_file or (names is None and not unnamed):
+            table.cells["procedure"] = from_codes(np.zeros(len(table.cells), np.int8), [label])
 
 
-def check_pooling(tables: Sequence[Table]) -> None:
-    """Say what is pooled. A badge in one file may be quite unlike the badge in another."""
-    if "procedure" not in tables[0].cells:
-        text = f"Pooled {len(tables)} files; --procedure-per-file keeps them apart."
-        tables[-1].notes.append(Note("files_pooled", text))
-    remedy = "give --procedure-per-file or --by file."
-    files = defaultdict(list)
-    looks: dict[Any, tuple[str, str]] = {}
-    for table in tables:
-        for procedure, levels, look in _displays(table.cells):
-            name, known = looks.setdefault((procedure, levels, bool(look)), (table.name, look))
-            if known != look and name != table.name:
-                raise InputError(
-                    f"The cue {levels[0][0]} looked different in {name} ({known!r}) and in "
-                    f"{table.name} ({look!r}), so the two cannot be pooled. To compare them, "
-                    f"{remedy}"
-                )
-            for cue, _ in levels:
-                files[cue, procedure].append((table.name, bool(look)))
-    for (cue, _), seen in files.items():
-        names = list(dict(seen))
-        if len(names) > 1 and not all(recorded for _, recorded in seen):
-            text = f"The cue {cue} is pooled over {len(names)} files. If it differed, {remedy}"
-            tables[-1].notes.append(Note("cues_pooled", text, "warning", cue=cue, files=names))
-
-
-def _displays(cells: pd.DataFrame) -> Iterator[tuple[str, tuple[Any, ...], str]]:
-    """Each procedure's distinct sets of cues on one side, with their look if it is recorded."""
-    for side in (LEFT, RIGHT):
-        cues = {
-            name: cells[paired_columns("cue", name)[side]] for name in paired_names("cue", cells)
-        }
-        if "emphasized" in cells:
-            cues["bandwagon"] = cells["emphasized"].where(cells["emphasized"] == side) * 0
-        about = {0: cells.get("procedure", ""), 1: cells.get(LOOKS[side], "")}
-        shown = pd.DataFrame(about | dict(sorted(cues.items())), cells.index).drop_duplicates()
-        for procedure, look, *values in shown.itertuples(index=False):
-            named = zip(shown.columns[2:], map(spell, values), strict=True)
-            if levels := tuple(pair for pair in named if pair[1]):
-                yield procedure, levels, spell(look)
-
-
-def separate_participants(tables: Sequence[Table]) -> None:
-    """Worker 7 in one file need not be worker 7 in another."""
-    labelled = zip(tables, file_labels([table.name for table in tables]), strict=True)
-    named = [
-        (t, label, t.cells["participant"].array)
-        for t, label in labelled
-        if "participant" in t.cells
-    ]
-    ids = pd.Index([], dtype="str").append([people.categories for *_, people in named])
-    if not ids.is_unique:
-        for table, label, people in named:
-            table.cells["participant"] = rename(people, f"{label}/" + people.categories)
+def join_files(tables: Sequence[Table], same_participants: bool, pooled: bool) -> pd.DataFrame:
+    """Several files' rows in one table. Notes go to the last file."""
+    files = dict(zip(file_labels([table.name for table in tables]), tables, strict=True))
+    for earlier, later in combinations(tables, 2):
+        refuse_overlap(earlier, later)
+    named = {label: table.cells for label, table in files.items() if "participant" in table.cells}
+    ids = Counter(name for cells in named.values() for name in cells["participant"].cat.categories)
+    if not same_participants and (shared := sum(times > 1 for times in ids.values())):
+        for label, cells in named.items():  # Worker 7 here need not be worker 7 there.
+            people = cells["participant"].array
+            cells["participant"] = rename(people, f"{label}/" + people.categories)
         text = (
-            f"Took {counted(ids[ids.duplicated()].nunique(), 'participant id')} found in more than "
-            "one file as different people. If they are the same people, give --same-participants."
+            f"Took {counted(shared, 'participant id')} found in more than one file as different "
+            "people. If they are the same people, give --same-participants."
         )
         tables[-1].notes.append(Note("shared_ids", text))
-
-
-def concatenate(tables: Sequence[Table]) -> pd.DataFrame:
-    """One table, in which each pointer to a side has become the item on that side."""
-    check_rows("The input", sum(len(table.cells) for table in tables))
-    columns = {name: column.array for name, column in tables[0].cells.items()}
-    if len(tables) > 1:
-        frames = [
-            table.cells.rename(columns={"file": "file_other"}).assign(
-                file=_constant(label, len(table.cells))
-            )
-            for table, label in zip(tables, file_labels([t.name for t in tables]), strict=True)
-        ]
-        columns = {name: _stack(frames, name) for name in {n: 0 for frame in frames for n in frame}}
-        for pair in (
-            ("left", "right"),
-            *(paired_columns("cue", n) for n in paired_names("cue", columns)),
-        ):
-            if isinstance(columns[pair[0]], pd.Categorical):
-                columns.update(zip(pair, share_categories([columns[n] for n in pair]), strict=True))
-        check_item_count("The input", columns["left"].categories)
-    left, right, chosen = columns["left"], columns["right"], np.asarray(columns["chosen"])
-    for role in {"chosen", "emphasized"} & set(columns):
-        side = np.asarray(columns[role])
-        codes = (left.codes + 1) * ((side == LEFT) | (side == EITHER)) + (right.codes + 1) * (
-            side == RIGHT
-        )
-        columns[role] = pd.Categorical.from_codes(codes - 1, dtype=left.dtype, validate=False)
-    if (chosen == TIE).any():
-        columns["tie"] = chosen == TIE
-    if (same := (left.codes == right.codes) & (left.codes >= 0)).any():
-        columns["chosen_side"] = from_codes(
-            np.where(same & (chosen <= RIGHT), chosen, -1), ["left", "right"]
-        )
-    return pd.DataFrame({n: columns[n] for n in OWN_NAMES if n in columns} | columns, copy=False)
+    frames = [table.cells.rename(columns={"file": "file_other"}) for table in tables]
+    columns = {name: _stack(frames, name) for name in {n: 0 for frame in frames for n in frame}}
+    columns["file"] = from_codes(np.arange(len(files)).repeat([*map(len, frames)]), list(files))
+    for pair in (_SIDES, *(paired_columns("cue", name) for name in paired_names("cue", columns))):
+        if isinstance(columns[pair[0]], pd.Categorical):
+            columns.update(zip(pair, share_categories(*map(columns.get, pair)), strict=True))
+    check_size("The input", len(columns["left"]), items=len(columns["left"].categories))
+    cells = pd.DataFrame(columns, copy=False)
+    tables[-1].notes += _check_pooling(cells) if pooled else []
+    return cells
 
 
 def _stack(frames: Sequence[pd.DataFrame], name: str) -> Any:
     """One column of all the files. It is text if any file has text there."""
-    default, dtype = _WHEN_ABSENT.get(name), next(f[name].dtype for f in frames if name in f)
+    default, dtype = (
+        (DEFAULTS | _ABSENT).get(name),
+        next(f[name].dtype for f in frames if name in f),
+    )
     if isinstance(dtype, pd.CategoricalDtype):
         dtype = "str"
     elif default is None:
@@ -146,11 +88,80 @@ def _stack(frames: Sequence[pd.DataFrame], name: str) -> Any:
     return pd.concat(parts, ignore_index=True).array
 
 
-def _constant(text: str, size: int) -> pd.Categorical:
-    return from_codes(np.zeros(size, np.int8), [text])
+def _check_pooling(cells: pd.DataFrame) -> Iterator[Note]:
+    """Say what is pooled. A badge in one file may be quite unlike the badge in another."""
+    if "procedure" not in cells:
+        text = f"Pooled {cells['file'].nunique()} files; --procedure-per-file keeps them apart."
+        yield Note("files_pooled", text)
+
+    def displays(side: int) -> pd.DataFrame:
+        cues = {n: cells[paired_columns("cue", n)[side]] for n in paired_names("cue", cells)}
+        cues["bandwagon"] = np.where(cells.get("emphasized") == side, 1, np.nan)
+        about = {"file": cells["file"], "procedure": cells.get("procedure", "")}
+        about["look"] = cells.get(LOOKS[side])
+        return pd.DataFrame(about | {f"cue {n}": cues[n] for n in cues}).drop_duplicates()
+
+    shown = pd.concat([displays(LEFT), displays(RIGHT)])
+    cues, remedy = list(shown.columns[3:]), "give --procedure-per-file or --by file."
+    for _, alike in shown.dropna(subset="look").groupby(["procedure", *cues], dropna=False):
+        if min(alike["file"].nunique(), alike["look"].nunique()) > 1:
+            looks = " and ".join(map("{!r} in {}".format, alike["look"], alike["file"]))
+            raise InputError(f"One cue looked like {looks}. To keep these apart, {remedy}")
+    for cue in cues:
+        for _, used in shown.dropna(subset=cue).groupby("procedure"):
+            if len(files := list(used["file"].unique())) > 1 and used["look"].hasnans:
+                text = f"The {cue} is pooled over {len(files)} files. If it differed, {remedy}"
+                yield Note("cues_pooled", text, "warning", cue=cue[4:], files=files)
 
 
-def file_labels(names: Sequence[str]) -> list[str]:
-    """Each file's name without folder and extension, if that tells the files apart."""
-    stems = [PurePath(name.removesuffix(".gz")).stem for name in names]
-    return stems if len(set(stems)) == len(stems) else list(names)
+def settle_look_alikes(tables: Sequence[Table], choice: str | None) -> None:
+    """Merge or keep items whose names differ only in case or spacing, as the user chose.
+
+    With no choice made, items that were compared with each other are kept apart, names that look
+    the same on a screen are merged, and the rest are refused.
+    """
+    names = {name for table in tables for name in table.cells["left"].array.categories.tolist()}
+    if not (groups := [group for group in spellings(names).values() if len(group) > 1]):
+        return
+    pairs = pd.concat(table.cells.value_counts(_SIDES) for table in tables).loc[lambda n: n > 0]
+    uses = pd.concat([pairs.droplevel(side) for side in _SIDES]).groupby(str).sum()
+    met, merged, kept = set(map(frozenset, pairs.index)), dict[str, str](), []
+    for group in groups:
+        usual, *rare = sorted(group, key=lambda name: -uses.get(name, 0))
+        if choice == "keep" or (not choice and met & set(map(frozenset, combinations(group, 2)))):
+            kept += group
+        elif choice or len({" ".join(unicodedata.normalize("NFC", n).split()) for n in group}) == 1:
+            merged |= dict.fromkeys(group, usual)
+        else:
+            message = (
+                f"the item {rare[0]!r} differs from {usual!r} only in case or spacing. Give "
+                "--similar-names merge if they are one item, or --similar-names keep if two."
+            )
+            for table in tables:
+                table.refuse((table.cells[_SIDES] == rare[0]).any(axis="columns"), message)
+    for table in tables:
+        new = [merged.get(name, name) for name in table.cells["left"].array.categories]
+        table.cells = table.cells.assign(**{s: rename(table.cells[s].array, new) for s in _SIDES})
+    for code, verb, items in (
+        ("merged_names", "Merged", [*merged]),
+        ("kept_names", "Kept apart", kept),
+    ):
+        if items:
+            text = f"{verb} item names that differ only in case or spacing: {listed(items, 8)}."
+            tables[0].notes.append(Note(code, text, items=items))
+
+
+def with_item_ids(cells: pd.DataFrame) -> pd.DataFrame:
+    """The response table, in which each pointer to a side has become the item on that side."""
+    columns = {name: column.array for name, column in cells.items()}
+    left, right, chosen = columns["left"], columns["right"], np.asarray(columns["chosen"])
+    for role in {"chosen", "emphasized"} & set(columns):
+        side = np.asarray(columns[role])
+        on_left, on_right = (side == LEFT) | (side == EITHER), side == RIGHT
+        codes = (left.codes + 1) * on_left + (right.codes + 1) * on_right - 1
+        columns[role] = pd.Categorical.from_codes(codes, dtype=left.dtype, validate=False)
+    if (chosen == TIE).any():
+        columns["tie"] = chosen == TIE
+    if (same := (left.codes == right.codes) & (left.codes >= 0)).any():
+        columns["chosen_side"] = from_codes(np.where(same & (chosen <= RIGHT), chosen, -1), _SIDES)
+    return pd.DataFrame({n: columns[n] for n in OWN_NAMES if n in columns} | columns, copy=False)

@@ -1,229 +1,190 @@
-"""CSV and TSV, which Arrow parses.
+"""CSV and TSV. The text is cut into blocks of whole rows, which Arrow parses side by side."""
 
-Of the parsers that keep ids as text, Arrow is the quickest to a DataFrame, and pandas has already
-loaded it. It is lenient about quotes, so they are checked here, and it wants rows of one width, so
-the csv module splits the first lines and any row of another width.
-"""
-
-import csv
-import io
+import os
 import re
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from itertools import islice, product
+from collections import Counter, defaultdict, deque
+from collections.abc import Collection, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.csv
+import pyarrow.compute as pc
+from pyarrow import csv
 
 from analysis.core.errors import InputError
-from analysis.reading.cells import as_text
-from analysis.reading.grid import (
-    ROWS_SEARCHED_FOR_HEADER,
-    Header,
-    Table,
-    check_rows,
-    filled,
-    frame_of_rows,
-)
-from analysis.reading.sources import BLOCK_BYTES, MAX_LINE_BYTES, Source
+from analysis.reading.cells import as_text, spell
+from analysis.reading.grid import HEAD_ROWS, Header, Table, check_size
+from analysis.reading.sources import MAX_LINE, Source
 
-SAMPLE_CHARACTERS = 1 << 16
-_QUOTED = re.compile(r'(?<![^\s,;|])"[^"]*+(?:""[^"]*+)*+"?')
-_BLANKS = str.maketrans("\t;,| \r\n", "_______")
-_PADDING = r"(?<![^ \r\n]) +| +(?![^\r\n])"
-_HINT = re.compile(r"\Asep=.(?=[\r\n])", re.IGNORECASE)
+THREADS = min(os.cpu_count() or 1, 6)
+_QUOTED = r'(?<![^\s,;|])"[^"]*+(?:""[^"]*+)*+"?'
+_EXCEL_HINT = re.compile(r"\Asep=.(?=[\r\n])", re.IGNORECASE)
 
 
-def read_delimited(source: Source, header: Header) -> Table:
-    """Read a UTF-8 source."""
-    csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_LINE_BYTES))
-    start = next(source.blocks(), ((), ""))[1]
-    # Without the marks and line breaks inside quotes, those that are left shape the table.
-    outline = _QUOTED.sub(lambda cell: cell[0].translate(_BLANKS), start[:SAMPLE_CHARACTERS])
-    delimiter = _delimiter(outline, header)
-    if delimiter == " " or f'{delimiter} "' in outline or _HINT.match(start):
-        # Arrow would take spaces that pad a cell for text or for cells, and sep= for a row.
-        padding = _PADDING if delimiter == " " else f'(?<=[{delimiter}]) +(?=")'
-        start = _HINT.sub("", source.text())
-        start = re.sub(f"({_QUOTED.pattern})|{padding}", r"\1", start)
-        source = Source(source.name, start.encode())
-    lines, last_line = 0, ""
-    for numbers, text in source.blocks():
-        lines, last_line = numbers[-1], text[text.rfind("\n", 0, -1) + 1 :]
-        check_rows(source.name, 0 if '"' in start else lines)
-
-    reader = csv.reader(io.StringIO(start, newline=""), delimiter=delimiter, skipinitialspace=True)
-    head = [(row, reader.line_num) for row in islice(reader, ROWS_SEARCHED_FOR_HEADER)]
-    rows = [row for row, _ in head]
-    if delimiter in " \t" and header.present and _labels_its_rows(rows):
+def read_delimited(source: Source, sample: str, header: Header) -> Table:
+    """`sample` is the start of the text, in whole lines."""
+    text = _Text(source, sample, " " if header.present else ",")
+    head = map(dict.values, text.start[:HEAD_ROWS].to_pylist())
+    rows = [[cell or "" for cell in cells[:width]] for width, *cells in head]
+    # R's write.table begins each row with a label that has no heading.
+    labelled = rows[1:] and all(len(row) == len(rows[0]) + 1 > 3 and row[-1] for row in rows[1:])
+    if labelled and text.delimiter in " \t" and header.present:
         rows[0].insert(0, "")
     above, names = header.find(source.name, rows)
-    positions = header.positions(source.name, names)
-    skipped = head[above - 1][1] if above else 0
-    # A block must hold a whole row, and Arrow keeps dozens of blocks in memory.
-    for block_bytes in (BLOCK_BYTES, MAX_LINE_BYTES):
-        with suppress(pa.ArrowInvalid):
-            cells, ragged = _parse(source, delimiter, skipped, len(names), positions, block_bytes)
-            break
-    else:
-        _check_quotes(source, delimiter)
-        if len(head) > above:
-            raise source.too_long()
-        cells, ragged = pd.DataFrame(columns=positions, dtype="str"), {}
-    if above + len(cells) + len(ragged) != lines or last_line.count('"') % 2:
-        _check_quotes(source, delimiter)
-    cells.index += above + 1
-    table = Table(source.name, cells, names, escaped=True, delimiter=delimiter)
-    if ragged:
-        _add_ragged_rows(table, {n - skipped + above: row for n, row in ragged.items()}, header)
-    table.cells.columns = pd.Index([names[position] for position in table.cells])
-    cut_off = not (last_line.endswith(("\n", "\r")) or source.compressed)
-    if cut_off and header.present and len(names) - 1 in positions and len(table.cells) > 1:
-        _check_last_cell(table)
+    wanted = {str(position): name for position, name in header.wanted(names).items()}
+    cells = text.read(above, unused=set(map(str, range(len(names)))) - wanted.keys())
+    widths, table = cells.pop("width"), Table(source.name, cells, names, True, text.delimiter)
+    for extra in (name for name in cells if int(name) >= len(names)):
+        if header.present:
+            table.labels[extra] = f"the cell beyond the header's {len(names)} columns"
+            remedy = "Put quotes around a cell that holds the separator."
+            table.refuse(~table.text(extra).isna(), remedy, extra)
+        else:
+            wanted[extra] = str(int(extra) + 1)
+    table.cells = cells.reindex(columns=wanted).set_axis(list(wanted.values()), axis="columns")
+    if header.present:
+        _check_short_rows(table, widths.to_numpy())
+        if not (text.ended or source.compressed) and str(len(names) - 1) in wanted:
+            _check_last_cell(table)
     return table
 
 
-def _delimiter(text: str, header: Header) -> str:
-    """The one mark that occurs, or that gives a known header; failing that, CleverCSV's choice."""
-    lines = text.splitlines()[:ROWS_SEARCHED_FOR_HEADER] or [""]
-    sample = _QUOTED.sub('"x"', "\n".join(lines))
-    seen = [mark for mark in "\t;,|" if mark in sample] or [" " if header.present else ","]
-    for line, mark in product(lines, seen):
-        if len(seen) == 1 or header.recognised([line.replace('"', "").split(mark)]) is not None:
-            return mark
-    from clevercsv import Sniffer  # Loading it takes 0.2 s, which most files can be spared.
+class _Text:
+    """A file's text, and the way in which it is divided into rows and cells."""
 
-    return getattr(Sniffer().sniff(sample, seen), "delimiter", "") or max(seen, key=sample.count)
+    def __init__(self, source: Source, sample: str, usual_mark: str) -> None:
+        outline = re.sub(_QUOTED, '"x"', _EXCEL_HINT.sub("", sample[: 1 << 16]))
+        lines = re.split("[\r\n]+", outline, maxsplit=HEAD_ROWS)[:HEAD_ROWS]
+        marks = [mark for mark in "\t;,|" if mark in "".join(lines)] or [usual_mark]
+        # The delimiter is the mark that divides the most lines into the same number of cells.
+        votes = Counter((mark, line.count(mark) + 1) for mark in marks for line in lines)
+        self.delimiter, self.width = max(votes, key=lambda v: (v[1] > 1, votes[v], v[1]))
+        self.padded = self.delimiter == " " or f'{self.delimiter} "' in outline
+        self.source, self.ended, self.unsound = source, True, b""
+        self.start = self._split(self._tidy(sample), self.width)
+        self.width = pc.mode(self.start["width"])[0]["mode"].as_py()
 
+    def read(self, above: int, unused: Collection[str]) -> pd.DataFrame:
+        """The rows below the first `above`, which are in the first block, under their numbers."""
+        # Each distinct id is kept once. That gains nothing in a column such as times.
+        kinds = {name: len(self.start[name].unique()) for name in self.start.column_names[1:]}
+        coded = {name for name in kinds if kinds[name] < 0.98 * len(self.start)}
 
-def _labels_its_rows(rows: list[list[str]]) -> bool:
-    """R's write.table begins each row with a label that has no heading."""
-    width = len(rows[0]) if len(rows) > 1 else 0
-    return width > 2 and all(len(row) == width + 1 and row[-1] for row in rows[1:])
+        def parse(block: bytes, skipped: int) -> pa.Table:
+            cells = self._split(block, self.width, unused)[skipped:]
+            names = cells.column_names
+            return pa.table({n: _encode(cells[n]) if n in coded else cells[n] for n in names})
 
+        pieces, jobs, rows = [], deque[Future[pa.Table]](), 0
+        with ThreadPoolExecutor(THREADS) as pool:
+            for number, block in enumerate(self._whole_rows()):
+                jobs.append(pool.submit(parse, block, 0 if number else above))
+                if len(jobs) > THREADS:  # Few blocks wait in memory.
+                    pieces.append(jobs.popleft().result())
+                    check_size(self.source.name, rows := rows + len(pieces[-1]))
+            pieces += [job.result() for job in jobs] or [self.start[:0]]
+            cells = pa.concat_tables(pieces, promote_options="permissive")
+            columns = dict(zip(cells.column_names, pool.map(_join, cells.columns), strict=True))
+        if self.unsound:
+            raise InputError(
+                f"{self.source.name}, row {above + len(cells) + 1}: a quotation mark is not closed "
+                "where its cell ends. If the file is truncated, copy it again; otherwise close the "
+                "quotation, and double any quotation mark inside it."
+            )
+        return pd.DataFrame(columns, range(above + 1, above + 1 + len(cells)), copy=False)
 
-def _parse(
-    source: Source, delimiter: str, skipped: int, width: int, positions: list[int], block_bytes: int
-) -> tuple[pd.DataFrame, dict[int, list[str]]]:
-    """The rows of the header's width, and each other row under its number."""
-    ragged = {}
+    def _whole_rows(self) -> Iterator[bytes]:
+        """Blocks that end where a row does. Arrow would let a stray quote swallow later rows."""
+        edge = rf"{self.delimiter}\r\n"
+        # A cell is quoted; or it is plain, and may have quotes on one line, as 5" disk has.
+        cell = rf'(?:(?:"[^"]*")+ *|(?:"[^"\r\n]*")*[^"{edge}][^{edge}]*)?'
+        sound = rf"^(?:{cell}[{edge}])*{cell}(?:[\r\n]|$)"
+        for text in self.source.blocks():
+            block = self._tidy(self.unsound.decode() + text)
+            self.ended = text.endswith(("\r", "\n"))
+            if b'"' in block:
+                self.unsound = pc.replace_substring_regex(block, sound, "").as_py()
+            if len(self.unsound) < len(block):
+                yield block[: len(block) - len(self.unsound)]
+            if len(self.unsound) > MAX_LINE:
+                return
 
-    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
-        ragged[row.number] = next(
-            csv.reader([row.text], delimiter=delimiter, skipinitialspace=True)
+    def _tidy(self, text: str) -> bytes:
+        """Without Excel's line sep=; and the spaces that pad a cell, which Arrow would read."""
+        if self.padded:
+            aligning = r"(?<![^ \r\n]) +| +(?![^\r\n])"
+            padding = aligning if self.delimiter == " " else f'(?<=[{self.delimiter}]) +(?=")'
+            text = re.sub(f"({_QUOTED})|{padding}", r"\1", text)
+        return _EXCEL_HINT.sub("", text).encode()
+
+    def _split(self, block: bytes, width: int, unused: Collection[str] = ()) -> pa.Table:
+        """Each row's number of cells, under `width`, and then the cells, under 0, 1 and so on."""
+        check_size(self.source.name, 0, width)
+        names, others = list(map(str, range(width))), defaultdict[int, dict[int, str]](dict)
+
+        def set_aside(row: csv.InvalidRow) -> str:
+            others[row.actual_columns][row.number - 1] = row.text
+            return "skip"
+
+        cells = csv.read_csv(
+            pa.py_buffer(block or b"\n"),
+            csv.ReadOptions(use_threads=False, block_size=len(block) + 1, column_names=names),
+            csv.ParseOptions(
+                delimiter=self.delimiter, ignore_empty_lines=False, invalid_row_handler=set_aside
+            ),
+            csv.ConvertOptions(
+                check_utf8=False,
+                column_types=dict.fromkeys(names, pa.large_string()),
+                include_columns=[name for name in names if name not in unused],
+                null_values=[""],
+                strings_can_be_null=True,
+            ),
         )
-        return "skip"
-
-    content = source.content
-    stored = pa.py_buffer(content) if isinstance(content, bytes) else content
-    types = {str(position): pa.large_string() for position in positions}
-    reader = pyarrow.csv.open_csv(
-        pa.input_stream(stored, "gzip" if source.compressed else None),
-        pyarrow.csv.ReadOptions(
-            use_threads=False,
-            block_size=block_bytes,
-            skip_rows=skipped,
-            column_names=list(map(str, range(width))),
-        ),
-        pyarrow.csv.ParseOptions(
-            delimiter=delimiter,
-            newlines_in_values=True,
-            ignore_empty_lines=False,
-            invalid_row_handler=set_aside,
-        ),
-        pyarrow.csv.ConvertOptions(
-            check_utf8=False,
-            column_types=types,
-            include_columns=list(types),
-            null_values=[""],
-            strings_can_be_null=True,
-        ),
-    )
-    columns: list[list[pa.Array]] = [[] for _ in positions]
-    rows, repetitive, jobs = 0, list[bool](), []
-    with ThreadPoolExecutor(1) as pool:  # One block is encoded while the next is parsed.
-        for block in reader:
-            check_rows(source.name, (rows := rows + len(block)) + len(ragged))
-            # Each distinct id is kept once. Columns such as times, where little repeats, are not.
-            repetitive = repetitive or [3 * len(c.unique()) <= len(c) for c in block]
-            jobs.append(pool.submit(_append, columns, block, repetitive))
-    for job in jobs:
-        job.result()
-    return pd.DataFrame({n: _join(columns.pop(0)) for n in positions}, copy=False), ragged
+        cells = cells.add_column(0, "width", [np.full(len(cells), width, np.int16)])
+        if not others:
+            return cells
+        # Arrow takes rows of one width at a time, so the others are split apart and put back.
+        parts = [self._split("\n".join(others[n].values()).encode(), n, unused) for n in others]
+        moved = [place for rows in others.values() for place in rows]
+        places = np.append(np.delete(np.arange(len(cells) + len(moved)), moved), moved)
+        return pa.concat_tables([cells, *parts], promote_options="default").take(places.argsort())
 
 
-def _append(columns: list[list[pa.Array]], block: pa.RecordBatch, repetitive: list[bool]) -> None:
-    for column, cells, coded in zip(columns, block, repetitive, strict=True):
-        if coded and len((cells := cells.dictionary_encode()).dictionary) < 128:
-            cells = cells.cast(pa.dictionary(pa.int8(), pa.large_string()))  # to save memory
-        column.append(cells)
+def _encode(cells: pa.ChunkedArray) -> pa.DictionaryArray:
+    """Codes of the fewest bytes, since a large file's are all in memory at once."""
+    coded = cells.combine_chunks().dictionary_encode()
+    narrow = pa.from_numpy_dtype(np.min_scalar_type(-1 - len(coded.dictionary)))
+    return coded.cast(pa.dictionary(narrow, cells.type), safe=False)
 
 
-def _join(pieces: list[pa.Array]) -> pd.Series:
-    if pieces and pa.types.is_dictionary(pieces[0].type):
-        pieces = [piece.cast(pa.dictionary(pa.int32(), pa.large_string())) for piece in pieces]
-    return pa.chunked_array(pieces, None if pieces else pa.string()).to_pandas()
+def _join(pieces: pa.ChunkedArray) -> pd.api.extensions.ExtensionArray:
+    if pa.types.is_dictionary(pieces.type):  # Together they may need wider codes.
+        pieces = pieces.cast(pa.dictionary(pa.int32(), pa.large_string()), safe=False)
+    return pieces.to_pandas().array
 
 
-def _add_ragged_rows(table: Table, rows: dict[int, list[str]], header: Header) -> None:
-    """Put rows with more or fewer cells than the header back in their places."""
-    names, first = table.headings, table.cells.index.start
-    if not header.present:
-        names += [str(n + 1) for n in range(len(names), max(map(len, rows.values())))]
-    positions = table.cells.columns if header.present else range(len(names))
-    extra = frame_of_rows(table.name, rows, len(names), positions)
-    table.cells.index = pd.RangeIndex(first, first + len(table.cells) + len(rows)).drop(extra.index)
-    table.cells = pd.concat([table.cells.astype("str"), extra]).sort_index()
-    width = max((n + 1 for n, name in enumerate(names) if name and header.present), default=0)
-    short = [number for number, row in rows.items() if len(row) < width and filled(row)]
-    if len(short) == 1 and not filled(table.cells.loc[short[0] + 1 :].fillna("").to_numpy().flat):
-        raise InputError(
-            f"{table.name}, row {short[0]}: the last line has too few cells, so the file seems to "
-            "be truncated. Copy or export it again, or delete that line."
-        )
-    message = "took the cells missing at the end of {rows} as empty."
-    table.note(table.cells.index.isin(short), "short_rows", message)
-
-
-def _check_quotes(source: Source, delimiter: str) -> None:
-    """Refuse a stray quote, which would swallow the rows up to the next one."""
-    edge = f"{delimiter}\r\n"
-    # Text outside quotes, or a quoted cell, or a quote within a cell, as in 5" disk.
-    sound = re.compile(
-        rf'(?:[^"]++|(?<![^{edge}])"[^"]*+(?:""[^"]*+)*+"(?= *(?:[{edge}]|\Z))|(?<=[^{edge}])")*+'
-    )
-    unchecked, checked = "", 0
-    for _, text in source.blocks():
-        unchecked += text
-        end = match.end() if (match := sound.match(unchecked)) else 0
-        unchecked, checked = unchecked[end:], checked + end
-        if len(unchecked) > MAX_LINE_BYTES:
-            break
-    if unchecked:
-        before = source.read(4 * checked + 4).decode("utf-8-sig", "ignore")[:checked]
-        row = len(re.findall("\r\n?|\n", _QUOTED.sub("", before))) + 1
-        raise InputError(
-            f"{source.name}, row {row}: a quotation mark is not closed where its cell ends. If "
-            "the file is truncated, copy it again; otherwise close the quotation, and double any "
-            "quotation mark inside it."
-        )
+def _check_short_rows(table: Table, widths: np.ndarray) -> None:
+    short = widths <= max((place for place, name in enumerate(table.headings) if name), default=0)
+    if short.any():
+        filled = ~table.rows_where(lambda _, text: text in ("", "END OF FILE"))  # Gorilla's
+        if (short := short & filled).sum() == 1 and short[filled][-1]:
+            cause = "the last line has too few cells, so the file seems to be truncated."
+            table.refuse(short, f"{cause} Copy or export it again, or delete that line.")
+        table.note(short, "short_rows", "took the cells missing at the end of {rows} as empty.")
 
 
 def _check_last_cell(table: Table) -> None:
     """A file that was cut inside its last cell still has a whole number of cells."""
-    last, earlier = as_text(table.cells.iloc[:, -1]), table.cells.iloc[:-1]
-    value = last[-1] if last.codes[-1] >= 0 else ""
-    longer = last.categories[last.categories.str.startswith(value) & (last.categories != value)]
-    if longer.empty or np.count_nonzero(last.codes == last.codes[-1]) > 1:
+    earlier, row = table.cells[:-1], table.cells[-1:]
+    if row.isna().all(axis=None) or earlier.isin([row.iloc[0, -1]]).any(axis=None):
         return
-    if (earlier == value).any(axis=None) if value else table.cells.iloc[-1].isna().all():
-        return
-    doubt = (
-        f"the file ends without a line break in {value!r}, which no other row has and could be "
-        f"the start of {longer[0]!r}. If it is truncated, copy it again; if not, add a line break."
-    )
-    if not (value and longer[0][0].isdigit()):  # Most numbers are the start of another.
-        raise InputError(f"{table.name}, row {table.cells.index[-1]}: {doubt}")
-    table.tell("maybe_truncated", doubt, "caveat")
+    value, names = spell(row.iloc[0, -1]).strip(), as_text(earlier.iloc[:, -1]).categories
+    if len(longer := names[names.str.startswith(value) & (names != value)]):
+        doubt = (
+            f"the file ends without a line break in {value!r}, which could be the start of "
+            f"{longer[0]!r}. If it is truncated, copy it again; if not, add a line break."
+        )
+        if not (value and longer[0][0].isdigit()):  # Most numbers are the start of another.
+            raise table.error(table.cells.index == row.index[0], doubt)
+        table.tell("maybe_truncated", doubt, "caveat")

@@ -1,134 +1,169 @@
-"""The columns that describe the person or the question: those of ours, and the attributes."""
+"""The columns that describe the person, the question or the two options, rather than who won."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import replace
+import json
+import re
+import shlex
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from analysis.core.columns import ALL_COLUMNS, KINDS
-from analysis.reading.cells import (
-    as_times,
-    as_truth,
-    first_value,
-    from_codes,
-    is_missing,
-    per_text,
-    rename,
-    text_of,
-    trimmed,
-)
-from analysis.reading.grid import Table, keyword
-from analysis.reading.items import one_spelling
-from analysis.reading.numbers import as_numbers, as_whole_numbers, numbers_or_none
-from analysis.reading.paired import OWN_PAIRED
+from analysis.core.columns import ALL_COLUMNS, KINDS, LOOKS, paired_columns, paired_names
+from analysis.core.errors import InputError
+from analysis.reading import cells, values
+from analysis.reading.cells import keyword, rename
+from analysis.reading.grid import Table
+from analysis.reading.layouts import OWN_NAMES, SIDE_MARKS, parts, twins
 from analysis.reading.request import Request
 
 # What a column means when it is absent, and so what its empty cells mean.
 DEFAULTS = {"tie": False, "completed": True, "simulated": False, "sides": True}
-PROCEDURES = ("random", "fixed", "bandwagon")
+_READERS = {
+    "text": Table.text,
+    "boolean": values.as_truth,
+    "integer": values.as_whole_numbers,
+    "number": values.as_numbers,
+    "time": values.as_times,
+}
 _ABOUT_ITEMS = {"left", "right", "chosen", "emphasized", "chosen_side", "count"}
-_RESERVED = {*(keyword(column.name) for column in ALL_COLUMNS), "answerid", "chosenswapped"}
+_RESERVED = {*map(keyword, OWN_NAMES), "answerid", "chosenswapped"}
+_OWN_PAIRED = re.compile(r"(cue|covariate)[_ .](.+)[_ .](?:left|right)", re.IGNORECASE)
 
 
-def read_details(table: Table, roles: Mapping[str, str], decimal: str | None) -> dict[str, Any]:
-    """The response table's columns that describe the person or the question."""
-    values: dict[str, Any] = {}
+def read_details(table: Table) -> None:
+    """Give their types to our own columns that describe the person or the question."""
+    found = table.cells
     for column in ALL_COLUMNS:
-        if (name := roles.get(role := column.name)) is None or role in _ABOUT_ITEMS:
-            continue
-        if column.type == "text":
-            values[role] = text_of(table, name)
-        elif column.type == "boolean":
-            flags = as_truth(table, name, role)
-            values[role] = (
-                flags.to_numpy(bool, na_value=DEFAULTS[role]) if role in DEFAULTS else flags
-            )
-            if role == "completed":
-                table.note(
-                    flags.isna(), "empty_cells", f"took an empty {name} as true in {{rows}}."
-                )
-        elif column.type == "integer":
-            numbers = as_whole_numbers(table, name)
-            values[role] = numbers if numbers.dtype.kind == "i" else pd.array(numbers, "Int64")
+        if (role := column.name) in found and role not in _ABOUT_ITEMS:
+            found[role] = pd.Series(_READERS[column.type](table, role), found.index, copy=False)
+    pa.default_memory_pool().release_unused()
+    if "completed" in found:
+        table.note(found["completed"].isna(), "empty_cells", "took {rows} as completed.")
+    for role in DEFAULTS.keys() & found.columns:
+        found[role] = found[role].to_numpy(bool, na_value=DEFAULTS[role])
+    for role in {"participant", "procedure", "context"} & set(found):
+        if found[role].isna().all():
+            del found[role]
+    if "response_s" in found:
+        found["response_ms"] = 1000 * values.as_numbers(table, "response_s")
+    if "kind" in found:
+        found["kind"] = _kinds(table)
+    elif "golden" in found:
+        controls = ~cells.is_missing(table.text("golden"))
+        found["kind"] = cells.from_codes(controls * KINDS.index("gold"), KINDS)
+    if "participant" in found:  # MT-Bench gives its judge as a list: the model, then its prompt.
+        judges = found["participant"].array
+        models = judges.categories.str.replace(r'^\["(.+?)", ".*\]$', r"\1", regex=True)
+        found["participant"] = rename(judges, models)
+    if "procedure" in found:
+        table.refuse(found["procedure"].isna(), "Name the procedure in every row.", "procedure")
+        names = (procedures := found["procedure"].array).categories
+        ours = names.map(keyword).isin(["random", "fixed", "bandwagon"])
+        found["procedure"] = rename(procedures, names.where(~ours, names.map(keyword)))
+    for role in filter(found.__contains__, ("procedure", "arm")):
+        found[role] = rename(found[role].array, _one_spelling(table, found[role].cat.categories))
+
+
+def _kinds(table: Table) -> pd.Categorical:
+    codes = {"": 0} | {kind + end: n for n, kind in enumerate(KINDS) for end in ("", "check")}
+    kinds = cells.per_text(table.text("kind"), lambda text: codes.get(keyword(text), -1), np.int8)
+    remedy = "if the column means something else, have it ignored with --column kind="
+    table.refuse(kinds < 0, f"Write one of {', '.join(KINDS)}; {remedy}", "kind")
+    return cells.from_codes(kinds, KINDS)
+
+
+def _one_spelling(table: Table, names: pd.Index) -> pd.Index:
+    """Names of arms or levels, where those that differ only in case or spacing are one."""
+    groups = cells.spellings(names)
+    for group in (group for group in groups.values() if len(group) > 1):
+        table.tell("merged_names", f"took {group[0]!r} as {group[-1]!r}.")
+    return pd.Index([groups[cells.plain_name(name)][-1] for name in names], dtype="str")
+
+
+def paired_roles(header: Sequence[str], request: Request) -> dict[str, str]:
+    """The column of each side of each cue and covariate, named in our way or by the user."""
+    taken = {keyword(column) for pair in request.pairs.values() for column in pair}
+    found = filter(None, (_OWN_PAIRED.fullmatch(n) for n in header if keyword(n) not in taken))
+    # A header in another letter case, as in CUE_VOTES_LEFT, has lost the name's own case.
+    keys: list[Any] = [(m[1].lower(), m[2] if m[1].islower() else m[2].lower()) for m in found]
+    roles, called = dict[str, str](), ["position"]
+    for (kind, name), pair in ({key: paired_columns(*key) for key in keys} | request.pairs).items():
+        if name in called:
+            raise InputError(f"Two cues or covariates would be called {name}. Rename one.")
+        called.append(name)
+        roles.update(zip(paired_columns(kind, name), pair, strict=True))
+    return roles
+
+
+def read_paired(table: Table, has_length: bool) -> None:
+    """A covariate holds numbers, and a cue either numbers or levels."""
+    for name in paired_names("covariate", table.cells):
+        left, right = pair = paired_columns("covariate", name)
+        read = _log_length if has_length and name == "length" else values.as_numbers
+        table.cells[left], table.cells[right] = [read(table, side) for side in pair]
+    for name in paired_names("cue", table.cells):
+        left, right = pair = paired_columns("cue", name)
+        if all(values.holds_numbers(table, side) for side in pair):
+            table.cells[left], table.cells[right] = (values.as_numbers(table, s) for s in pair)
         else:
-            values[role] = (
-                as_times(table, name) if column.type == "time" else as_numbers(table, name, decimal)
+            sides = cells.share_categories(*map(table.text, pair))
+            levels = _one_spelling(table, sides[0].categories)
+            levels = levels.where(~levels.str.lower().isin([*cells.MISSING_WORDS, "false"]))
+            table.cells[left], table.cells[right] = (rename(side, levels) for side in sides)
+
+
+def _log_length(table: Table, name: str) -> np.ndarray:
+    if all(values.holds_numbers(table, side) for side in paired_columns("covariate", "length")):
+        return np.log1p(np.asarray(values.as_whole_numbers(table, name), float))
+    return np.log1p(np.asarray(table.cells[name].map(_characters), float))
+
+
+def _characters(cell: Any) -> int:
+    """The length of a text. That of a conversation is the length of the model's turns."""
+    if (text := cells.spell(cell)).startswith('[{"'):
+        with suppress(ValueError, KeyError, TypeError, RecursionError):
+            said = [turn["content"] for turn in json.loads(text) if turn["role"] == "assistant"]
+            turns = ([{"text": turn}] if isinstance(turn, str) else turn for turn in said)
+            return sum(len(part["text"] or "") for turn in turns for part in turn)
+    return len(text)
+
+
+def note_unused_pairs(table: Table) -> None:
+    """Name each unused pair of columns that describes the two options."""
+    used = {role: parts(name, table.headings) for role, name in table.labels.items()}
+    unused = [n for n in table.headings if not any(n in each for each in (LOOKS, *used.values()))]
+    # Columns that end in 1 and 2 are often two questions, unless the items are named so too.
+    marks = [m for m in SIDE_MARKS[:3] if "1" not in m or twins(used["left"] + used["right"], *m)]
+    found = {stem: pair for each in marks for stem, pair in twins(unused, *each).items() if stem}
+    if found:
+        stem, pair = next(iter(found.items()))
+        both, names = shlex.quote(",".join(pair)), ", ".join(map("/".join, found.values()))
+        options = f"--length {both}"
+        if stem != "length":
+            options = (
+                f"--cue {stem}={both} for what you assigned, --covariate {stem}={both} for an "
+                f"observed number, or {options} for texts"
             )
-    for role in ("participant", "procedure", "context"):
-        if role in values and values[role].isna().all():
-            del values[role]
-    if "response_s" in roles:
-        values["response_ms"] = 1000 * as_numbers(table, roles["response_s"], decimal)
-    if "answer_id" in roles:
-        values["answer_id"] = text_of(table, roles["answer_id"])
-    if "kind" in roles or "golden" in roles:
-        values["kind"] = _kinds(table, roles)
-    if "participant" in values:  # MT-Bench gives its judge as a list: the model, then its prompt.
-        judges = values["participant"].categories.str.replace(
-            r'^\["(.+?)", ".*\]$', r"\1", regex=True
-        )
-        values["participant"] = rename(values["participant"], judges)
-    if "procedure" in values and (empty := values["procedure"].isna()).any():
-        raise table.error(empty, f"{roles['procedure']} is empty. Name the procedure in every row.")
-    for role in [role for role in ("procedure", "arm") if role in values]:
-        names = values[role].categories
-        if role == "procedure":
-            names = names.where(~names.map(keyword).isin(PROCEDURES), names.map(keyword))
-        values[role] = rename(values[role], one_spelling(table, names))
-    return values
+        message = f"did not use {names}. To allow for such a pair, give {options}."
+        table.tell("unused_pair", message, "caveat", columns=list(map(list, found.values())))
 
 
-def _kinds(table: Table, roles: Mapping[str, str]) -> pd.Categorical:
-    if "kind" not in roles:
-        controls = ~is_missing(text_of(table, roles["golden"]))
-        return from_codes(controls * KINDS.index("gold"), KINDS)
-    cells, codes = (
-        text_of(table, roles["kind"]),
-        {"": 0} | {kind: n for n, kind in enumerate(KINDS)},
-    )
-    kinds = per_text(cells, lambda text: codes.get(keyword(text).removesuffix("check"), -1))
-    if (unknown := kinds < 0).any():
-        raise table.error(
-            unknown,
-            f"{roles['kind']} is {first_value(cells, unknown)}. Write {', '.join(KINDS[:-1])} or "
-            f"{KINDS[-1]}; if the column means something else, have it ignored with --column kind=",
-        )
-    return from_codes(kinds, KINDS)
-
-
-def read_attributes(
-    table: Table, taken: Collection[str], request: Request, typed: bool
-) -> dict[str, Any]:
-    """The columns that have no role. Those that hold numbers, and not codes, become numbers."""
-    attributes: dict[str, Any] = {}
-    wanted = request.attributes
+def read_attributes(table: Table, wanted: Sequence[str] | None) -> pd.DataFrame:
+    """The columns that have no role. A file's are numbers where they hold nothing else."""
+    found, keywords = {}, {*map(keyword, table.headings if wanted is None else wanted)}
     for name, column in table.cells.items():
-        if (
-            not name
-            or name in taken
-            or not (wanted is None or keyword(name) in map(keyword, wanted))
-        ):
-            continue
-        own = name
-        # Under one of our names, the column would be taken for ours.
-        while keyword(own) in _RESERVED or OWN_PAIRED.fullmatch(own) or own in attributes:
-            own += "_other"
-        if own != name and name not in attributes:
-            table.roles[name] = own
-        attributes[own] = (
-            column.array
-            if typed
-            else _typed(replace(table, cells=column.to_frame()), request.decimal)
-        )
-    table.attributes = list(attributes)
-    return attributes
-
-
-def _typed(table: Table, decimal: str | None) -> Any:
-    name, column = next(table.cells.items())
-    if column.dtype.kind in "biufM":
-        return column.array
-    if (numbers := numbers_or_none(table, name, decimal)) is not None:
-        return numbers
-    return trimmed(column, table.escaped).array if column.dtype == "str" else text_of(table, name)
+        if (own := name) and keyword(name) in keywords:
+            # Under one of our names, the column would be taken for ours.
+            while keyword(own) in _RESERVED or _OWN_PAIRED.fullmatch(own) or own in found:
+                own += "_other"
+            if own != name and name not in found:
+                table.roles[name] = own
+            found[own] = column.array
+    table.cells = pd.DataFrame(found, table.cells.index, copy=False)
+    for name in () if table.typed else found:
+        if table.cells[name].dtype.kind not in "biufM":
+            table.cells[name] = values.as_numbers_or_text(table, name)
+    return table.cells

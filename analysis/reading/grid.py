@@ -2,10 +2,9 @@
 
 import re
 import statistics
-import unicodedata
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import partial
 from pathlib import PurePath
 from typing import Any
 
@@ -16,10 +15,12 @@ from analysis.core.errors import InputError, listed
 from analysis.core.notes import Level, Note
 from analysis.core.spreadsheet import unescape_cell
 from analysis.core.words import counted
+from analysis.reading.cells import as_text, keyword, per_text, spell
 
 MAX_ROWS = 50_000_000
 MAX_COLUMNS = 20_000
-ROWS_SEARCHED_FOR_HEADER = 100
+MAX_ITEMS = 25_000
+HEAD_ROWS = 100  # The header is looked for among these.
 
 
 @dataclass
@@ -29,19 +30,49 @@ class Table:
     name: str
     cells: pd.DataFrame
     headings: list[str]  # every column of the file, loaded or not
-    notes: list[Note] = field(default_factory=list)
     # The format is one that spreadsheets open, so cells may carry `escape_cell`'s apostrophe.
     escaped: bool = False
     delimiter: str | None = None
+    notes: list[Note] = field(default_factory=list)
+    typed: bool = False  # A user's DataFrame, whose attributes keep the types that they have.
+    decimal: str | None = None  # the mark that the user named
+    # The file's headings of columns that are held under their roles, for messages.
+    labels: dict[str, str] = field(default_factory=dict)
     # The file's columns that are returned under another name, and those that have no role.
     roles: dict[str, str] = field(default_factory=dict)
     attributes: list[str] = field(default_factory=list)
 
-    def error(self, rows: Any, message: str) -> InputError:
-        """An error about the first of the flagged rows."""
+    def text(self, name: str) -> pd.Categorical:
+        return as_text(self.cells[name], self.escaped)
+
+    def saying(self, name: str, *words: str) -> np.ndarray:
+        """Flag the rows in which a column, if there is one, holds one of these keywords."""
+        if name not in self.cells:
+            return np.zeros(len(self.cells), bool)
+        return per_text(self.text(name), lambda text: keyword(text) in words)
+
+    def rows_where(self, test: Callable[[str, str], bool]) -> np.ndarray:
+        """Flag the rows in which every heading and its cell pass the test."""
+        rows, cells = np.ones(len(self.cells), bool), self.cells
+        # Few rows survive the first column, and one with few categories is the quickest to test.
+        sizes = [len(getattr(dtype, "categories", ())) or len(cells) for dtype in cells.dtypes]
+        for position in np.argsort(sizes):
+            if rows.any():
+                column = cells.iloc[slice(None) if rows.all() else rows, position]
+                rows[rows.copy()] = per_text(as_text(column), partial(test, column.name))
+        return rows
+
+    def error(self, rows: Any, message: str, name: str = "") -> InputError:
+        """An error about the first flagged row, which begins with its cell in a named column."""
         others = int(np.count_nonzero(rows)) - 1
         more = f" (and {counted(others, 'more row')})" if others else ""
-        return InputError(f"{self.name}, row {self.cells.index[np.argmax(rows)]}{more}: {message}")
+        cell = f"{self.labels.get(name, name)} is {self._cell(rows, name)}. " if name else ""
+        row = self.cells.index[np.argmax(rows)]
+        return InputError(f"{self.name}, row {row}{more}: {cell}{self._fill(rows, message)}")
+
+    def refuse(self, rows: Any, message: str, name: str = "") -> None:
+        if np.any(rows):
+            raise self.error(rows, message, name)
 
     def tell(self, code: str, message: str, level: Level = "info", **about: Any) -> None:
         text = f"{PurePath(self.name).name}: {message}"
@@ -52,13 +83,28 @@ class Table:
         if number := int(np.count_nonzero(rows)):
             where = f"{'first: ' if number > 1 else ''}row {self.cells.index[np.argmax(rows)]}"
             how_many = f"{counted(number, 'row')} ({where})"
-            self.tell(code, message.replace("{rows}", how_many, 1), level, rows=number)
+            self.tell(
+                code, self._fill(rows, message.replace("{rows}", how_many)), level, rows=number
+            )
 
     def drop(self, rows: np.ndarray, code: str, message: str) -> None:
-        """The only way in which a row that holds anything is dropped: with a note."""
+        """The only way in which a row is dropped: with a note."""
         if rows.any():
             self.note(rows, code, message)
             self.cells = self.cells[~rows]
+
+    def drop_empty_rows(self) -> None:
+        self.drop(
+            self.rows_where(lambda _, text: not text), "empty_rows", "skipped {rows} left empty."
+        )
+
+    def _fill(self, rows: Any, message: str) -> str:
+        """Put the first flagged row's cells in place of such marks as `{left}`."""
+        return re.sub(r"\{(left|right|participant)\}", lambda m: self._cell(rows, m[1]), message)
+
+    def _cell(self, rows: Any, name: str) -> str:
+        text = spell(self.cells[name].iloc[np.argmax(rows)])
+        return listed([text]) if text else "empty"
 
 
 @dataclass(frozen=True)
@@ -75,70 +121,40 @@ class Header:
 
     def find(self, file: str, rows: Sequence[Sequence[str]]) -> tuple[int, list[str]]:
         """The number of rows above the data, and the columns' names."""
-        if not any(map(filled, rows)):
+        rows = [[cell.strip() for cell in row] for row in rows]
+        if not any(map(any, rows)):
             raise InputError(f"{file} is empty, or begins with no table. Check the file.")
         if not self.present:
             return 0, [str(number + 1) for number in range(max(map(len, rows)))]
         if self.names is not None:
             return _first_full_row(rows), list(self.names)
-        position = self.recognised(rows)
-        position = _first_full_row(rows) if position is None else position
-        return position + 1, _names(rows[position])
+        known = (number for number, row in enumerate(rows) if self.recognise(row))
+        position = next(known, _first_full_row(rows))
+        return position + 1, list(map(unescape_cell, rows[position]))
 
-    def recognised(self, rows: Sequence[Sequence[str]]) -> int | None:
-        return next((n for n, row in enumerate(rows) if self.recognise(_names(row))), None)
-
-    def positions(self, file: str, names: Sequence[str]) -> list[int]:
-        """Which columns to read."""
-        if len(names) > MAX_COLUMNS:
-            raise InputError(f"{file} has more than {MAX_COLUMNS:,} columns, which is the limit.")
+    def wanted(self, names: Sequence[str]) -> dict[int, str]:
+        """The columns to read, under their positions."""
         wanted = set(self.recognise(names) or names)
-        return [position for position, name in enumerate(names) if name in wanted]
+        return {position: name for position, name in enumerate(names) if name in wanted}
 
 
-def frame_of_rows(
-    file: str, rows: Mapping[int, Sequence[str]], width: int, positions: Iterable[int]
-) -> pd.DataFrame:
-    """Some columns of numbered rows, which may be shorter than the header but hold no more."""
-    for number, row in rows.items():
-        if "".join(row[width:]).strip():
-            raise InputError(
-                f"{file}, row {number}: {len(row)} cells under a header of {width}; the extra ones "
-                f"are {listed(row[width:])}. Put quotes around a cell that holds the separator."
-            )
-    columns = {n: [row[n] if n < len(row) else "" for row in rows.values()] for n in positions}
-    return pd.DataFrame(columns, list(rows), dtype="str")
-
-
-def check_rows(file: str, rows: float) -> None:
-    if rows > MAX_ROWS:
-        raise InputError(
-            f"{file} holds more than {MAX_ROWS:,} rows, which is the limit. Analyse a sample of "
-            "its participants."
-        )
-
-
-@lru_cache(4096)
-def keyword(text: str) -> str:
-    """A header or a word from a fixed list, without its case, width, spaces and punctuation."""
-    plain = unicodedata.normalize("NFKC", text).casefold()
-    return re.sub(r"[\s_.()\[\]'\-\u200b\ufeff]+", "", plain)
-
-
-def filled(row: Sequence[str]) -> int:
-    return sum(1 for cell in row if cell.strip())
-
-
-def _names(row: Sequence[str]) -> list[str]:
-    return [unescape_cell(cell.strip().removeprefix("\ufeff")) for cell in row]
+def check_size(file: str, rows: int = 0, columns: int = 0, items: int = 0) -> None:
+    for size, most, remedy in (
+        (rows, MAX_ROWS, "rows. Analyse a sample of its participants."),
+        (columns, MAX_COLUMNS, "columns. Check that it is a table with one row a line."),
+        (items, MAX_ITEMS, "items. Check that left and right hold ids that recur between rows."),
+    ):
+        if size > most:
+            raise InputError(f"{file} is past a limit: it holds more than {most:,} {remedy}")
 
 
 def _first_full_row(rows: Sequence[Sequence[str]]) -> int:
     """A title fills fewer cells than the data does; a header may leave its first cell empty."""
-    counts = [number for row in rows if (number := filled(row))]
+    filled = [sum(map(bool, row)) for row in rows]
+    counts = list(filter(None, filled))
     usual = max(statistics.median_high(counts[len(counts) // 2 :]), min(max(counts), 2))
     return next(
         position
-        for position, row in enumerate(rows)
-        if filled(row) >= usual or (filled(row) == usual - 1 >= 2 and not row[0].strip())
+        for position, count in enumerate(filled)
+        if count >= usual or (count == usual - 1 >= 2 and not rows[position][0])
     )

@@ -4,9 +4,13 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 
+import numpy as np
+import pandas as pd
+
 from analysis.core.columns import ALL_COLUMNS
 from analysis.core.errors import InputError, listed
-from analysis.reading.grid import Table, keyword
+from analysis.reading.cells import as_text, is_missing, keyword, per_text
+from analysis.reading.grid import Table
 
 # The ways in which a file can say who won, each with the roles that it needs and may have.
 COUNTS, SCORES = ("left_wins", "right_wins", "ties"), ("left_score", "right_score")
@@ -87,17 +91,12 @@ def twins(header: Iterable[str], first: str, second: str) -> dict[str, tuple[str
 def find_roles(header: Sequence[str], named: Mapping[str, str]) -> dict[str, str]:
     """The column of each role. Those that the user named are taken on trust."""
     spelt = {keyword(name): name for name in header}
-    roles = {
-        role: name if name in header else spelt.get(keyword(name), name)
-        for role, name in named.items()
-        if name
-    }
+    roles = {role: spelt.get(keyword(name), name) for role, name in named.items() if name}
+    roles |= {role: name for role, name in named.items() if name and name in header}
     if "loser" not in roles:
         if "winner" in roles:  # With no loser, the winner is simply the choice.
             roles["chosen"] = roles.pop("winner")
-        roles = (
-            _item_columns([name for name in header if name not in roles.values()], roles) | roles
-        )
+        roles = _item_columns(header, roles) | roles
     free = {bare(name): name for name in header if name not in roles.values()}
     names = _NAMES | (_WIKI_SURVEY if bare(roles.get("left", "")) == "leftchoiceid" else {})
     if "loser" in roles:
@@ -121,7 +120,8 @@ def find_roles(header: Sequence[str], named: Mapping[str, str]) -> dict[str, str
     return roles
 
 
-def _item_columns(free: Sequence[str], roles: Mapping[str, str]) -> dict[str, str]:
+def _item_columns(header: Sequence[str], roles: Mapping[str, str]) -> dict[str, str]:
+    free = [name for name in header if name not in roles.values()]
     exact = {bare(name): name for name in free if bare(name) in ("left", "right")}
     if exact or roles.keys() & {"left", "right"}:
         return dict(sorted(exact.items()))
@@ -132,9 +132,7 @@ def _item_columns(free: Sequence[str], roles: Mapping[str, str]) -> dict[str, st
     if pairs or len(shown) == 1:
         return dict(zip(("left", "right"), (pairs or shown)[0], strict=True))
     # Won and lost beside a pair such as player1 and player2 are counts.
-    results = [
-        twins(free, *marks) for marks in _RESULT_MARKS if "won" not in marks or not any(sided)
-    ]
+    results = [twins(free, *m) for m in _RESULT_MARKS if "won" not in m or not any(sided)]
     pairs = [found[stem] for stem in _STEMS for found in results if stem in found]
     return dict(zip(("winner", "loser"), pairs[0], strict=True)) if pairs else {}
 
@@ -159,39 +157,67 @@ def column_called(table: Table, name: str) -> str:
     """The header's own spelling of a name, which must be that of one column."""
     spellings = [other for other in table.headings if keyword(other) == keyword(name)]
     if not spellings:
-        raise InputError(f"{table.name} has no column {name!r}.{_hint(name, table.headings)}")
+        raise InputError(f"{table.name} has no column {name!r}.{hint(name, table.headings)}")
     if spellings.count(name := name if name in spellings else spellings[0]) > 1:
         raise InputError(f"{table.name} has two columns called {name!r}. Rename or delete one.")
     return name
 
 
 def match_layout(table: Table, named: Mapping[str, str]) -> dict[str, str]:
+    """The column of each role. One that is named by several columns is added to the table."""
+    if not (any(named.values()) or is_response_header(table.headings)) and _unfold_matrix(table):
+        named = {name: name for name in table.headings}
     # What an earlier reading returned as an attribute gets a role only from the user.
     header = [name for name in table.headings if name not in table.attributes]
     roles = find_roles(header, named)
     for role, name in roles.items():
-        spellings = [column_called(table, part) for part in parts(name, table.headings)]
-        roles[role] = "+".join(spellings)
+        first, *others = (column_called(table, part) for part in parts(name, table.headings))
+        roles[role] = "+".join([first, *others])
         rivals = [other for other in header if keyword(other) == keyword(name)]
         if len(rivals) > 1 and named.get(role) != name:
-            raise InputError(
-                f"{table.name} has the columns {listed(rivals)}, and either could be {role}. "
-                f"Choose one with --column {role}=NAME."
-            )
+            remedy = f"and either could be {role}. Choose one with --column {role}=NAME."
+            raise InputError(f"{table.name} has the columns {listed(rivals)}, {remedy}")
+        if others:
+            start, *rest = (pd.Series(table.text(part), dtype="str") for part in (first, *others))
+            table.cells[roles[role]] = start.str.cat(rest, "/", na_rep="").str.rstrip("/").array
     if missing := missing_roles(roles):
         options = " ".join(f"--column {role}=NAME" for role in missing)
-        others = (
-            " Other roles are winner and loser, where sides were not recorded; left_wins and "
-            "right_wins, for counts; and left_score and right_score."
-        )
         raise InputError(
-            f"{table.name} has no column for {' or '.join(missing)}.{_hint(missing[0], header)} "
-            f"Say which is which with {options}.{others if 'chosen' in missing else ''}"
+            f"{table.name} has no column for {' or '.join(missing)}.{hint(missing[0], header)} "
+            f"Say which is which with {options}. Other roles are winner and loser, where sides "
+            "were not recorded; left_wins and right_wins; and left_score and right_score."
         )
+    # Our own tables have counts beside `sides`. Elsewhere, to use and to ignore may both be meant.
+    ours = roles.get("count") == "count" and "sides" in roles
+    if "count" in roles and not ("count" in named or ours):
+        name = roles.pop("count")
+        several = per_text(table.text(name), lambda text: text not in ("", "1", "1.0"))
+        remedy = f"give --column count={name}; to count each row once, give --column count="
+        table.refuse(several, f"If a row stands for that many answers, {remedy}", name)
+    _describe(table, roles, named)
     return roles
 
 
-def describe_layout(table: Table, roles: Mapping[str, str], named: Mapping[str, str]) -> None:
+def _unfold_matrix(table: Table) -> bool:
+    """Turn a square of counts, in which a row's item beat a column's, into winners and losers."""
+    cells = table.cells.loc[:, (table.cells.columns != "") | table.cells.notna().any().to_numpy()]
+    winners = cells.columns if pd.api.types.is_integer_dtype(cells.index) else cells.index
+    if cells.shape[1] == len(cells) + 1:
+        winners, cells = as_text(cells.iloc[:, 0], table.escaped), cells.iloc[:, 1:]
+    size, winners = len(cells), np.asarray(winners, str)
+    if size < 2 or size != cells.shape[1] or sorted(winners) != sorted(set(cells.columns)):
+        return False
+    long = {"winner": winners.repeat(size), "loser": np.tile(cells.columns, size)}
+    wins = pd.DataFrame(long | {"count": cells.to_numpy().ravel()}, cells.index.repeat(size))
+    counts, none = as_text(wins["count"]), ("", "0", "00", "0e+00", "x", "–", "—")
+    blank = is_missing(counts) | per_text(counts, lambda text: keyword(text) in none)
+    if is_matrix := bool(blank[long["winner"] == long["loser"]].all()):
+        table.cells, table.headings = wins[~blank], list(wins)
+        table.tell("win_matrix", "read as a matrix of wins, taking the rows as the winners.")
+    return is_matrix
+
+
+def _describe(table: Table, roles: Mapping[str, str], named: Mapping[str, str]) -> None:
     """Say which roles were guessed, and which columns may hold the participant if none does."""
     guessed = {role: name for role, name in roles.items() if role in ROLES and role not in named}
     pairs = [f"{role} = {name!r}" for role, name in guessed.items() if keyword(role) != bare(name)]
@@ -199,32 +225,13 @@ def describe_layout(table: Table, roles: Mapping[str, str], named: Mapping[str, 
         table.tell("layout", f"read with {', '.join(pairs)}.", columns=guessed)
     unused = [name for name in table.headings if name not in roles.values()]
     likely = [name for name in unused if _LIKE_A_PERSON.search(keyword(name))]
-    if likely and "participant" not in roles and "participant" not in named:
-        message = (
-            f"if {listed(likely, 4)} tells who answered, give --column participant=NAME. "
-            "Without it, the intervals are too narrow."
-        )
+    if likely and "participant" not in {*roles, *named}:
+        remedy = "give --column participant=NAME. Without it, the intervals are too narrow."
+        message = f"if {listed(likely, 4)} tells who answered, {remedy}"
         table.tell("participant_candidates", message, "warning", columns=likely)
 
 
-def check_roles(named: Mapping[str, str]) -> None:
-    for role in named:
-        if role not in ROLES:
-            raise InputError(f"{role!r} is not a column's role.{_hint(role, ROLES, 'The roles')}")
-    given = {role: keyword(name) for role, name in named.items() if name}
-    outcomes = (*_OUTCOMES[1:], ("chosen",), ("winner", "loser"))
-    if sum(bool(given.keys() & outcome) for outcome in outcomes) > 1 or (
-        "loser" in given and given.keys() & {"left", "right", "chosen_swapped"}
-    ):
-        raise InputError(
-            "Say who won in one way: winner and loser, or else left and right with one of chosen, "
-            "the columns of counts, or those of scores."
-        )
-    if len(set(given.values())) < len(given):
-        raise InputError("One column is named for two roles. Give each role its own column.")
-
-
-def _hint(name: str, known: Sequence[str], kind: str = "Its columns") -> str:
+def hint(name: str, known: Sequence[str], kind: str = "Its columns") -> str:
     close = get_close_matches(name, known, n=1, cutoff=0.75)
     guess = f" Did you mean {close[0]!r}?" if close else ""
     return f"{guess} {kind}: {listed(filter(None, known), 40)}."

@@ -1,157 +1,174 @@
-"""The ways in which a file says who won, each turned into one row for each outcome."""
+"""Who won, in each of the ways that a file can say it.
 
+A cell may hold an item's id or a side's name. The whole column is read one way or the other, which
+keeps items that are really called `left` or `tie` from being misread.
+"""
+
+import re
 from collections.abc import Mapping
-from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from analysis.core.columns import paired_columns, paired_names
+from analysis.core.columns import KINDS
 from analysis.core.errors import InputError
-from analysis.reading.cells import (
-    as_text,
-    first_value,
-    from_codes,
-    is_missing,
-    rows_saying,
-    text_of,
-)
+from analysis.reading.cells import MISSING_WORDS, keyword, per_text, plain_name, spellings, truth_of
 from analysis.reading.grid import Table
-from analysis.reading.items import Pair
-from analysis.reading.layouts import COUNTS, SCORES
-from analysis.reading.numbers import as_numbers, as_whole_numbers
-from analysis.reading.request import Request
-from analysis.reading.sides import EITHER, EMPTY, LEFT, RIGHT, TIE, read_sides
+from analysis.reading.layouts import SCORES, bare
+from analysis.reading.values import as_numbers
 
-MAX_ANSWERS = 10**12
+# Where a cell points. EITHER is the id of an item that is on both sides.
+LEFT, RIGHT, TIE, EMPTY, EITHER, UNKNOWN = range(6)
 # A fair coin gives this many heads or tails in a row once in 500 times.
 FEWEST_FOR_ONE_SIDE = 10
-_OWN_SIDES = {"left": LEFT, "right": RIGHT}
+
+_PLACES = {"left": LEFT, "right": RIGHT, "first": LEFT, "second": RIGHT}
+_SIDE_WORDS = _PLACES | {
+    **dict.fromkeys(("l", "modela", "a", "a>b", "a>>b", "b<a", "左"), LEFT),
+    **dict.fromkeys(("r", "modelb", "b", "b>a", "b>>a", "a<b", "右"), RIGHT),
+}
+_TIE = re.compile(r"(tie)?both(bad|good)|tie(d|inconsistent)?|draw|equal|a=b|引き分け")
+_NO_ANSWER = MISSING_WORDS | {"error", "skip", "skipped", "timeout"}
+_GAMES = {"h": LEFT, "home": LEFT, "a": RIGHT, "away": RIGHT, "d": TIE}
+# In columns with these names, these words are sides even where an item is called the same.
+_CONVENTIONS: dict[str, dict[Any, int]] = {
+    "winner": {"left": LEFT, "right": RIGHT, "modela": LEFT, "modelb": RIGHT},
+    "isaselected": {True: LEFT, False: RIGHT},
+}
 
 
-def from_win_matrix(table: Table) -> Table | None:
-    """A square of counts, in which a row's item beat a column's, as winners and losers."""
-    cells = table.cells.loc[
-        :, [bool(name) or column.notna().any() for name, column in table.cells.items()]
-    ]
-    winners = cells.columns if pd.api.types.is_integer_dtype(cells.index) else cells.index
-    if cells.shape[1] == len(cells) + 1:
-        winners, cells = as_text(cells.iloc[:, 0], table.escaped), cells.iloc[:, 1:]
-    size, winners = len(cells), np.asarray(winners, str)
-    if size < 2 or size != cells.shape[1] or sorted(winners) != sorted(set(cells.columns)):
-        return None
-    long = {"winner": winners.repeat(size), "loser": np.tile(cells.columns, size)}
-    pairs = pd.DataFrame(long | {"count": cells.to_numpy().ravel()}, cells.index.repeat(size))
-    diagonal, counts = long["winner"] == long["loser"], as_text(pairs["count"])
-    blank = is_missing(counts) | rows_saying(counts, {"", "0", "00", "0e+00", "x", "–", "—"})
-    result = replace(table, cells=pairs[~blank], headings=list(pairs), roles={})
-    if not blank[diagonal].all():
-        return None
-    result.tell("win_matrix", "read as a matrix of wins, taking the rows as the winners.")
-    return result
+def read_outcomes(table: Table, words: Mapping[str, int] | None, no_sides: bool) -> None:
+    """Find the side that won and the side with the badge, and whether the sides are positions."""
+    cells = table.cells
+    remedy = "Fill in the item, or delete the row if it holds no answer."
+    if not table.escaped:
+        remedy += " pandas empties ids such as NA unless given keep_default_na=False."
+    for side in ("left", "right"):
+        table.refuse(cells[side].isna() & _compared(table), remedy, side)
+    chosen = np.full(len(cells), LEFT, np.int8)  # the winner, or a place for counts
+    if "left_score" in cells:
+        left, right = (as_numbers(table, role) for role in SCORES)
+        chosen[:] = np.select([left > right, left < right, left == right], range(3), EMPTY)
+    elif "chosen" in cells:
+        chosen = _read_sides(table, "chosen", words)
+    if (either := chosen == EITHER).any():
+        chosen[either & table.saying("chosen_side", "left")] = LEFT
+        chosen[either & table.saying("chosen_side", "right")] = RIGHT
+    if "tie" in cells and (tied := cells["tie"].to_numpy()).any():
+        both = tied & (chosen <= RIGHT) & ("chosen" in cells) & ~table.saying("chosen", "na", "tie")
+        table.refuse(both, "Yet tie is true. Empty one of the two.", "chosen")
+        chosen[tied] = TIE
+    if no_sides:
+        cells["sides"] = False
+    elif (changed := table.saying("chosen", "tieinconsistent")).any():
+        cells["sides"] = ~_merged_orders(table, changed)
+    for role in {"chosen_swapped", "emphasized"} & set(cells):
+        cells[role] = _read_sides(table, role, words if role == "chosen_swapped" else None)
+    cells["chosen"] = chosen
 
 
-def read_choices(
-    table: Table, roles: Mapping[str, str], pair: Pair, compared: np.ndarray, request: Request
-) -> np.ndarray:
-    """The side that won in each row. Counts per side are left to `expand_counts`."""
-    if "left_score" in roles:
-        left, right = (as_numbers(table, roles[role], request.decimal) for role in SCORES)
-        outcomes = np.select([left > right, left < right, left == right], [LEFT, RIGHT, TIE], EMPTY)
-        return outcomes.astype(np.int8)
-    if "chosen" not in roles:
-        return np.full(len(compared), LEFT, np.int8)
-    choices = read_sides(table, roles["chosen"], pair, compared, request.words)
-    if "chosen_side" in roles and (either := choices == EITHER).any():
-        choices[either] = read_sides(table, roles["chosen_side"], pair, either, _OWN_SIDES)[either]
-    return choices
+def _compared(table: Table) -> Any:
+    """Other rows, such as attention checks, may hold anything."""
+    return (table.cells["kind"] == KINDS[0]).to_numpy() if "kind" in table.cells else True
 
 
-def mark_ties(table: Table, name: str | None, choices: np.ndarray, tied: np.ndarray) -> None:
-    if name and tied.any():
-        cells = text_of(table, name)
-        if (both := tied & (choices <= RIGHT) & ~rows_saying(cells, {"na", "tie"})).any():
-            value = first_value(cells, both)
-            raise table.error(both, f"tie is true, yet {name} is {value}. Empty one of the two.")
-    choices[tied] = TIE
-
-
-def merged_orders(table: Table, name: str, judges: pd.Categorical | None) -> np.ndarray:
-    """Flag the rows of any judge whose verdicts each stand for both orders, as in MT-Bench."""
-    changed = rows_saying(text_of(table, name), {"tieinconsistent"})
-    if not changed.any():
-        return changed
-    merged = (
-        np.ones_like(changed) if judges is None else np.isin(judges.codes, judges.codes[changed])
-    )
+def _read_sides(table: Table, role: str, words: Mapping[str, int] | None) -> np.ndarray:
+    cells, misfits = table.text(role), []
+    by_id, by_word = partial(_by_id, table, cells), partial(_by_word, table, cells, role, words)
+    ways = [by_word, by_id] if bare(table.labels[role]) in _CONVENTIONS else [by_id, by_word]
+    for way in [by_word] if words else ways:
+        sides = way()
+        misfits.append((sides == UNKNOWN) & _compared(table))
+        if not misfits[-1].any():
+            return sides
     message = (
-        f"position swayed the judge: {changed.sum():,} of {merged.sum():,} verdicts "
-        f"({changed.sum() / merged.sum():.0%}) changed with the order. They are ranked as ties. "
-        "Each row merges both orders and does not say which side gained, so measuring the effect "
-        "needs the unmerged file (g1_winner and g2_winner)."
+        "The items shown were {left} and {right}. Write one of their ids in every row, or left, "
+        "right or tie in every row. If the file has other words for the winning side, list them "
+        "all: --winner-words LEFT,RIGHT,TIE,NO_ANSWER."
     )
-    table.tell(
-        "merged_orders", message, "warning", changed=int(changed.sum()), rows=int(merged.sum())
+    raise table.error(min(misfits, key=np.count_nonzero), message, role)
+
+
+def _by_id(table: Table, cells: pd.Categorical) -> np.ndarray:
+    left, right = table.cells["left"].array, table.cells["right"].array
+    items = {item: code for code, item in enumerate(left.categories.tolist())}
+    # Case and spacing may differ, and pandas writes the id 7 as 7.0 beside empty cells.
+    loose = {plain: items[one] for plain, (one, *more) in spellings(items).items() if not more}
+    for text in {"", *cells.categories.tolist()} - items.keys():
+        plain = plain_name(text)
+        items[text] = loose.get(plain, loose.get(plain.removesuffix(".0"), -2))
+    codes = per_text(cells, items.get, left.codes.dtype)
+    matches = (codes == left.codes) + np.int8(2) * (codes == right.codes)
+    no_item = per_text(cells, lambda text: _no_side(text) if items[text] < 0 else UNKNOWN, np.int8)
+    return np.minimum(np.array([UNKNOWN, LEFT, RIGHT, EITHER], np.int8).take(matches), no_item)
+
+
+def _by_word(table: Table, cells: pd.Categorical, role: str, words: Any) -> np.ndarray:
+    convention = _CONVENTIONS.get(bare(table.labels[role]), {})
+    headings = {bare(table.labels["left"]): LEFT, bare(table.labels["right"]): RIGHT}
+    usual = _SIDE_WORDS | headings | (_GAMES if next(iter(headings)).startswith("home") else {})
+
+    def meaning(text: str) -> int:
+        word, plain = keyword(text), plain_name(text)
+        if words:
+            unlisted = EMPTY if plain in MISSING_WORDS else UNKNOWN
+            side = words.get(plain, words.get(plain.removesuffix(".0"), unlisted))
+        elif word in usual and word not in convention:  # With an item called A, "A" is the item.
+            is_item = any(text in table.cells[side].array for side in ("left", "right"))
+            side = UNKNOWN if is_item else usual[word]
+        else:
+            side = convention.get(word, convention.get(truth_of(text), _no_side(text)))
+        # The second showing is mirrored, but a word such as model_1 names a column in either.
+        mirrored = role == "chosen_swapped" and (word in _PLACES or word not in headings)
+        return RIGHT - side if mirrored and side <= RIGHT else side
+
+    return per_text(cells, meaning, np.int8)
+
+
+def _no_side(text: str) -> int:
+    if _TIE.fullmatch(keyword(text)):
+        return TIE
+    return EMPTY if text.casefold() in _NO_ANSWER else UNKNOWN
+
+
+def _merged_orders(table: Table, changed: np.ndarray) -> np.ndarray:
+    """Flag the rows of any judge whose verdicts each stand for both orders, as in MT-Bench."""
+    judges = table.cells.get("participant", pd.Series(0, table.cells.index))
+    merged = judges.isin(judges[changed].unique()).to_numpy()
+    swayed, rows = int(changed.sum()), int(merged.sum())
+    message = (
+        f"position swayed the judge: {swayed:,} of {rows:,} verdicts ({swayed / rows:.0%}) changed "
+        "with the order. They are ranked as ties. Each row merges both orders and does not say "
+        "which side gained, so the effect needs the unmerged file (g1_winner and g2_winner)."
     )
+    table.tell("merged_orders", message, "warning", changed=swayed, rows=rows)
     return merged
 
 
-def read_counts(table: Table, roles: Mapping[str, str]) -> np.ndarray:
-    """How many answers each row holds: a column for each of `COUNTS`, or one for the row."""
-    counts = {}
-    for role in filter(roles.__contains__, (*COUNTS, "count")):
-        numbers = as_whole_numbers(table, roles[role])
-        table.note(
-            np.isnan(numbers), "empty_cells", f"took an empty {roles[role]} as 0 in {{rows}}."
-        )
-        counts[role] = np.nan_to_num(numbers * 1.0)
-    weight = counts.pop("count", np.ones(len(table.cells)))
-    times = np.column_stack(list(counts.values()) or [np.ones_like(weight)]) * weight[:, None]
-    if times.sum() > MAX_ANSWERS:
-        raise InputError(f"{table.name} counts more than {MAX_ANSWERS:,} answers, the limit.")
-    return times.astype(np.int64)
+def drop_unusable(table: Table) -> None:
+    def pointing(target: int, *roles: str) -> np.ndarray:
+        return (table.cells.filter(roles).to_numpy() == target).any(axis=1) & _compared(table)
+
+    remedy = "If those are ties, mark them true in a column called tie."
+    unanswered = pointing(EMPTY, "chosen", "chosen_swapped")
+    table.drop(unanswered, "no_answer", f"left out {{rows}} with no answer. {remedy}")
+    if (same := table.cells["left"].array.codes == table.cells["right"].array.codes).any():
+        unsided = ~np.asarray(table.cells.get("sides", True))
+        same &= unsided | pointing(EITHER, "chosen", "chosen_swapped", "emphasized")
+        message = "left out {rows} with an item against itself, such as {left}, and no side named."
+        table.drop(same, "self_pairs", message)
 
 
-def expand_counts(cells: pd.DataFrame, times: np.ndarray) -> pd.DataFrame:
-    """A row for each outcome that occurred, with its count unless every count is 1."""
-    rows, outcomes = np.nonzero(times)
-    cells = cells.iloc[rows]
-    if times.shape[1] > 1:  # COUNTS is in the order of LEFT, RIGHT and TIE.
-        cells = cells.assign(chosen=outcomes.astype(np.int8))
-    if times.sum(axis=1).max() > 1:
-        # A written table with `sides` is known as ours, so that its `count` needs no option.
-        sides = cells.get("sides", True)
-        cells = cells.drop(columns="trial", errors="ignore").assign(
-            count=times[rows, outcomes], sides=sides
-        )
-    return cells
-
-
-def expand_orders(answers: Table) -> pd.DataFrame:
-    """Two rows for each row that holds both orders. Whatever describes an item moves with it."""
-    first = answers.cells.drop(columns="trial", errors="ignore")
-    if "context" not in first:
-        names = [f"{answers.name} {number}" for number in range(1, len(first) + 1)]
-        first["context"] = from_codes(np.arange(len(first)), names)
-    pairs = [("left", "right"), ("chosen", "chosen_swapped")]
-    pairs += [
-        paired_columns(k, name) for k in ("cue", "covariate") for name in paired_names(k, first)
-    ]
-    second = first.rename(columns={a: b for pair in pairs for a, b in (pair, pair[::-1])})
-    for role in {"chosen", "emphasized"} & set(second):
-        second[role] = second[role].where(second[role] > RIGHT, RIGHT - second[role])
-    order = np.arange(2 * len(first)).reshape(2, -1).T.ravel()
-    return pd.concat([first, second]).iloc[order].drop(columns="chosen_swapped")
-
-
-def refuse_sorted_sides(answers: Table) -> None:
+def refuse_sorted_sides(table: Table) -> None:
     """A side that wins every answer is where the file lists the winner, not a position."""
-    cells = answers.cells
+    cells = table.cells
     sides = cells["chosen"].to_numpy()[cells["left"].array.codes != cells["right"].array.codes]
     left, right = (np.count_nonzero(sides == side) for side in (LEFT, RIGHT))
     if not (left and right) and left + right >= max(FEWEST_FOR_ONE_SIDE, len(sides) // 2 + 1):
         raise InputError(
-            f"{answers.name}: the {'left' if left else 'right'} item wins in all {left + right:,} "
+            f"{table.name}: the {'left' if left else 'right'} item wins in all {left + right:,} "
             "rows that have a winner, so the columns seem to be winner and loser rather than "
             "sides. Give --no-sides to rank the items, or --sides if they really are positions."
         )

@@ -14,15 +14,15 @@ import pyarrow as pa
 from analysis.core.columns import LOOKS
 from analysis.core.errors import InputError, listed
 from analysis.core.notes import distinct
-from analysis.reading import combine
-from analysis.reading.grid import Header, Table, keyword
-from analysis.reading.items import settle_look_alikes
-from analysis.reading.layouts import check_roles, find_roles, missing_roles, parts
-from analysis.reading.paired import find_paired
-from analysis.reading.repeats import refuse_overlap
+from analysis.reading.cells import keyword
+from analysis.reading.combine import join_files, name_procedures, settle_look_alikes, with_item_ids
+from analysis.reading.details import paired_roles
+from analysis.reading.formats import load_table
+from analysis.reading.grid import Header, Table
+from analysis.reading.layouts import find_roles, missing_roles, parts
 from analysis.reading.request import Request, word_meanings
 from analysis.reading.sources import File, Source
-from analysis.reading.tables import drop_empty_rows, fingerprint, load_table, table_from_frame
+from analysis.reading.tables import fingerprint, table_from_frame
 from analysis.reading.translate import translate
 
 
@@ -63,100 +63,69 @@ def read_responses(
         role: "+".join(map(str, name)) if isinstance(name, list | tuple) else str(name or "")
         for role, name in (columns or {}).items()
     }
-    check_roles(named)
+    covariates = {**(covariates or {}), **({} if length is None else {"length": length})}
+    pairs = {("cue", name): pair for name, pair in (cues or {}).items()}
+    pairs |= {("covariate", name): pair for name, pair in covariates.items()}
     attributes = [attributes] if isinstance(attributes, str) else attributes
     words = None if winner_words is None else word_meanings(winner_words)
-    request = Request(
-        named, words, sides, cues or {}, covariates or {}, length, attributes, decimal
-    )
+    request = Request(named, words, sides, pairs, bool(length), attributes, decimal)
     if similar_names not in (None, "merge", "keep"):
         raise InputError(f"similar_names is 'merge' or 'keep', not {similar_names!r}.")
 
-    attrs = dict(source.attrs) if isinstance(source, pd.DataFrame) else {}
-    if not isinstance(source, pd.DataFrame):
-        tables, attrs["sources"] = _read_files(_files(source), request, encoding, sheet)
-    elif attrs.get("fingerprint") is not None and attrs["fingerprint"] != fingerprint(source):
-        tables, attrs["sources"] = [_read_frame(source, request)], []
-    elif attrs.get("read") and request == Request() and not (similar_names or procedure_per_file):
-        return source.copy(deep=False)
+    attrs: dict[Any, Any] = {"sources": []}
+    if isinstance(source, pd.DataFrame):
+        attrs |= source.attrs
+        if "fingerprint" in attrs and attrs["fingerprint"] != fingerprint(source):
+            attrs["sources"] = []
+        elif "read" in attrs and request == Request() and not (similar_names or procedure_per_file):
+            return source.copy(deep=False)
+        (table := table_from_frame(source)).drop_empty_rows()
+        whole = None if "read" in attrs else partial(table_from_frame, source)
+        tables = [translate(table, request, whole)]
+        attrs.pop("delimiter", None)
     else:
-        tables = [_read_frame(source, request)]
+        tables, attrs["sources"] = _read_files(source, request, encoding, sheet)
 
     # A table that is passed in again must not undo what the user has settled.
-    if similar_names or not attrs.get("read"):
+    if similar_names or "read" not in attrs:
         settle_look_alikes(tables, similar_names)
-    if len(tables) > 1 or procedure_per_file:
-        unnamed = not any("procedure" in table.cells for table in tables)
-        per_file = unnamed if procedure_per_file is None else procedure_per_file
-        if per_file or not unnamed:
-            combine.name_procedures(tables, per_file)
-        refuse_overlap(tables)
-        if "file" not in (attributes or ()):  # Results that are split by file pool nothing.
-            combine.check_pooling(tables)
-        if not same_participants:
-            combine.separate_participants(tables)
-    responses = combine.concatenate(tables)
-    notes = distinct(note for table in tables for note in table.notes)
+    name_procedures(tables, procedure_per_file)
+    pooled = "file" not in (attributes or ())  # Results that are split by file pool nothing.
+    cells = join_files(tables, same_participants, pooled) if len(tables) > 1 else tables[0].cells
+    responses = with_item_ids(cells)
+    attrs["notes"] = distinct(note for table in tables for note in table.notes)
     if responses.empty:
-        raise InputError(" ".join(["No answer is left to analyse.", *notes]))
-    attrs.pop("delimiter", None)
-    responses.attrs = (
-        {"sources": []}
-        | attrs
-        | {
-            "notes": notes,
-            "roles": _roles(tables, responses, attributes or ()),
-            "attributes": list(
-                dict.fromkeys(name for table in tables for name in table.attributes)
-            ),
-            "read": True,
-            "fingerprint": fingerprint(responses),
-        }
-    )
+        raise InputError(" ".join(["No answer is left to analyse.", *attrs["notes"]]))
+    attrs["roles"] = _roles(tables, responses, attributes or ())
+    attrs["attributes"] = list(dict.fromkeys(n for table in tables for n in table.attributes))
+    responses.attrs = attrs | {"read": True, "fingerprint": fingerprint(responses)}
     pa.default_memory_pool().release_unused()
     return responses
 
 
-def _files(given: Any) -> list[Source]:
-    kinds = str | os.PathLike | io.IOBase
-    several = isinstance(given, Iterable) and not isinstance(given, kinds | Mapping)
-    files: list[Any] = list(given) if several else [given]
-    if not files or not all(isinstance(file, kinds) for file in files):
-        raise InputError(
-            "Give a path or an open file, a list of them, or one DataFrame (pandas.concat joins "
-            "several)."
-        )
-    return [Source.at(file) for file in files]
-
-
 def _read_files(
-    files: Sequence[Source], request: Request, encoding: str | None, sheet: str | None
+    given: Any, request: Request, encoding: str | None, sheet: str | None
 ) -> tuple[list[Table], list[dict[str, str]]]:
     def load(file: Source, request: Request) -> Table:
-        return load_table(file, Header(recognise=partial(_wanted, request)), encoding, sheet)
+        return load_table(file, Header(recognise=partial(_wanted, request)), sheet)
 
+    kinds = str | os.PathLike | io.IOBase
+    several = isinstance(given, Iterable) and not isinstance(given, kinds | Mapping)
+    files = list(given) if several else [given]
+    if not files or not all(isinstance(file, kinds) for file in files):
+        raise InputError("Give a path or an open file, a list of them, or one DataFrame.")
     if len(files) > 1 and request.attributes is not None:
         request = replace(request, attributes=[*request.attributes, *LOOKS])
     tables, names = [], dict[str, str]()
-    for file in files:
+    for file in [Source(file, encoding) for file in files]:
         with ThreadPoolExecutor(1) as pool:
             checksum = pool.submit(file.sha256)
             whole = partial(load, file, Request(request.named))
             tables.append(translate(load(file, request), request, whole))
-        if checksum.result() in names:
-            raise InputError(
-                f"{file.name} is the same file as {names[checksum.result()]}, so its answers "
-                "would count twice. Give it once."
-            )
+        if twin := names.get(checksum.result()):
+            raise InputError(f"{file.name} is the same file as {twin}. Give its answers once.")
         names[checksum.result()] = file.name
     return tables, [{"name": name, "sha256": checksum} for checksum, name in names.items()]
-
-
-def _read_frame(frame: pd.DataFrame, request: Request) -> Table:
-    table = table_from_frame(frame)
-    drop_empty_rows(table)
-    whole = None if frame.attrs.get("read") else partial(table_from_frame, frame)
-    return translate(table, request, whole, typed="delimiter" not in frame.attrs)
 
 
 def _wanted(request: Request, header: Sequence[str]) -> list[str]:
@@ -165,10 +134,8 @@ def _wanted(request: Request, header: Sequence[str]) -> list[str]:
     needed = {keyword(part) for name in roles.values() for part in parts(name, header)}
     if missing_roles(roles) or not needed <= set(map(keyword, header)):
         return []
-    paired = [name for pair in find_paired(header, request) for name in pair.columns]
-    needed |= set(
-        map(keyword, [*paired, *(header if request.attributes is None else request.attributes)])
-    )
+    needed |= set(map(keyword, paired_roles(header, request).values()))
+    needed |= set(map(keyword, header if request.attributes is None else request.attributes))
     return [name for name in header if name and keyword(name) in needed]
 
 

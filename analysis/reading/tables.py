@@ -1,8 +1,8 @@
 """Any table that a user brings, as a DataFrame."""
 
 import zlib
-from collections.abc import Callable, Collection, Sequence
-from functools import partial
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,12 +11,11 @@ import pyarrow as pa
 
 from analysis.core.errors import InputError, listed
 from analysis.core.notes import distinct
-from analysis.core.words import counted
-from analysis.reading.cells import as_text, per_row, per_text
-from analysis.reading.formats import read_any_format
-from analysis.reading.grid import Header, Table, keyword
-from analysis.reading.numbers import NumberColumn, narrowed
+from analysis.reading.cells import as_text, keyword
+from analysis.reading.formats import load_table
+from analysis.reading.grid import Header, Table
 from analysis.reading.sources import Source
+from analysis.reading.values import as_numbers, decimal_marks, has_codes, narrowed, readings
 
 
 def read_table(
@@ -37,21 +36,16 @@ def read_table(
     A heading may be repeated over the same cells, or if it is in `ignore`; its first column is
     returned. `numbers=True` applies `type_numbers`.
     """
-    source = Source.at(path)
-    table = load_table(source, Header(header, names), encoding, sheet)
-    cells = table.cells.loc[:, table.cells.columns != ""]
+    source = Source(path, encoding)
+    table = load_table(source, Header(header, names), sheet)
+    cells = table.cells.drop(columns="", errors="ignore")
     if header and names is None and table.escaped:
         _check_has_header(table.name, cells)
     texts: dict[str, pd.api.extensions.ExtensionArray] = {}
     for name, column in cells.items():
         coded = as_text(column, table.escaped)
         text = coded.categories.array.take(coded.codes, allow_fill=True, fill_value="")
-        first = texts.setdefault(name, text)
-        if (
-            first is not text
-            and not first.equals(text)
-            and keyword(name) not in map(keyword, ignore)
-        ):
+        if not (texts.setdefault(name, text).equals(text) or keyword(name) in map(keyword, ignore)):
             raise InputError(
                 f"{table.name} has two different columns called {name!r}. Rename or delete one, "
                 "or have both ignored."
@@ -69,36 +63,23 @@ def type_numbers(frame: pd.DataFrame, decimal: str | None = None) -> pd.DataFram
 
     In those columns an empty cell, `?` and `NA` are missing. Codes such as 007 stay text.
     """
-    table = table_from_frame(frame)
-    numeric = []
-    for column in (NumberColumn(table, name) for name in frame):
-        if column.cells.categories.str.match(r"0[0-9]").any():
-            continue
-        unread = per_row(column.cells, np.logical_and(*column.unread.values()), False)
-        read = per_row(column.cells, ~np.logical_and(*map(np.isnan, column.readings.values())), 0)
+    table, marks = replace(table_from_frame(frame), decimal=decimal), {}
+    for name in (name for name in frame if not has_codes(frame[name])):
+        found = readings(table, name)
+        unread, read = np.isinf([*found.values()]).all(0), np.isfinite([*found.values()]).any(0)
         if read.any() and not unread.any():
-            numeric.append(column)
+            marks[name] = decimal_marks(found)
         elif read.sum() > 20 * unread.sum():
-            message = f"kept {column.name} as text, since it is not a number in {{rows}}."
+            message = f"kept {name} as text, since it is not a number in {{rows}}."
             table.note(unread, "not_numbers", message)
     # Columns that can be read in only one way settle the decimal mark of the others.
-    marks = {column.possible[0] for column in numeric if len(column.possible) == 1}
-    usual = marks.pop() if len(marks) == 1 else None
+    certain = {*marks.values()} & {".", ","}
+    usual = certain.pop() if len(certain) == 1 else ""
     typed = frame.copy(deep=False)
-    for column in numeric:
-        typed[column.name] = narrowed(column.values(decimal, usual))
+    for name in marks:
+        typed[name] = narrowed(as_numbers(table, name, usual))
     typed.attrs["notes"] = table.notes
     return typed
-
-
-def load_table(source: Source, header: Header, encoding: str | None, sheet: str | None) -> Table:
-    table = read_any_format(source, header, encoding, sheet)
-    pa.default_memory_pool().release_unused()
-    drop_empty_rows(table)
-    if len(table.cells.columns) > 1 and header.present:
-        repeats = _rows_matching(table.cells, lambda name, text: keyword(text) == keyword(name))
-        table.drop(repeats, "repeated_header", "skipped {rows} where the header is repeated.")
-    return table
 
 
 def table_from_frame(frame: pd.DataFrame) -> Table:
@@ -111,8 +92,9 @@ def table_from_frame(frame: pd.DataFrame) -> Table:
         sources[0]["name"] if len(sources) == 1 and "delimiter" in attrs else "The table",
         frame.rename(columns=str),
         list(map(str, frame.columns)),
-        distinct(attrs.get("notes", [])),
         delimiter=attrs.get("delimiter"),
+        notes=distinct(attrs.get("notes", [])),
+        typed="delimiter" not in attrs,
         roles=dict(attrs.get("roles", {})),
         attributes=list(attrs.get("attributes", [])),
     )
@@ -123,7 +105,7 @@ def fingerprint(frame: pd.DataFrame) -> int:
     checksum = zlib.crc32(repr([len(frame), *frame.columns]).encode())
     for _, column in frame.items():
         coded = isinstance(column.dtype, pd.CategoricalDtype)
-        for part in (column.cat.codes, column.cat.categories) if coded else (column,):
+        for part in (column.array.codes, column.array.categories) if coded else (column,):
             try:
                 array = pa.array(part)
             except (pa.ArrowException, TypeError, OverflowError):
@@ -134,35 +116,13 @@ def fingerprint(frame: pd.DataFrame) -> int:
     return checksum
 
 
-def drop_empty_rows(table: Table) -> None:
-    empty = _rows_matching(table.cells, lambda name, text: not text)
-    if empty.any():
-        table.cells = table.cells[~empty]
-        table.tell("empty_rows", f"skipped {counted(int(empty.sum()), 'empty row')}.")
-
-
-def _rows_matching(cells: pd.DataFrame, test: Callable[[str, str], bool]) -> np.ndarray:
-    """Flag the rows whose every cell passes. Few rows survive the first column that is tried."""
-    # Whole columns are cheap to test if they are categorical with few categories.
-    sizes = [len(getattr(dtype, "categories", cells)) or len(cells) for dtype in cells.dtypes]
-    rows = np.ones(len(cells), dtype=bool)
-    for position in np.argsort(sizes, kind="stable"):
-        name, whole = cells.columns[position], cells.iloc[:, position]
-        if rows.all():
-            rows = per_text(as_text(whole), partial(test, name), bool)
-        elif rows.any():
-            rest = as_text(whole[rows]).remove_unused_categories()
-            rows[rows.copy()] = per_text(rest, partial(test, name), bool)
-    return rows
-
-
 def _check_has_header(file: str, cells: pd.DataFrame) -> None:
     """Refuse a first row that reads like the rows below it; it would be lost as a header."""
     names = list(cells.columns)
     if names == [str(number) for number in range(len(names))]:  # as pandas numbers its columns
         return
     numbers = pd.to_numeric(pd.Series(names, dtype="str").str.replace(",", "."), errors="coerce")
-    like_data = numbers.notna() | np.array([n in as_text(c).categories for n, c in cells.items()])
+    like_data = numbers.notna() | np.array([n in as_text(c) for n, c in cells.items()])
     if like_data.sum() - numbers.between(1900, 2100).sum() > len(names) / 2:
         raise InputError(
             f"{file} seems to have no header: its first row ({listed(names, 5)}) looks like data. "

@@ -1,189 +1,135 @@
-"""One table in any layout, turned into the response table's columns and types.
+"""One table in any layout, turned step by step into the response table's columns and types.
 
-Until the files are joined, `chosen` and `emphasized` point to a side, as `sides.py` codes them.
+Until the files are joined, `chosen` and `emphasized` point to a side, as `outcomes.py` codes them.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from analysis.core.columns import KINDS
+from analysis.core.columns import KINDS, paired_columns, paired_names
 from analysis.core.errors import InputError
-from analysis.reading import outcomes
-from analysis.reading.cells import (
-    as_text,
-    as_truth,
-    first_value,
-    is_missing,
-    per_text,
-    rename,
-    rows_saying,
-    text_of,
-)
-from analysis.reading.details import read_attributes, read_details
-from analysis.reading.grid import Table
-from analysis.reading.items import Pair, idea_labels, read_pair
-from analysis.reading.layouts import (
-    ROLES,
-    column_called,
-    describe_layout,
-    is_response_header,
-    match_layout,
-)
-from analysis.reading.paired import find_paired, note_unused_pairs, read_paired
-from analysis.reading.repeats import drop_repeated_answers, note_identical_rows
+from analysis.reading import details, outcomes, repeats
+from analysis.reading.cells import from_codes, is_missing, plain_name, rename, share_categories
+from analysis.reading.grid import Table, check_size
+from analysis.reading.layouts import COUNTS, OWN_NAMES, ROLES, column_called, match_layout
+from analysis.reading.outcomes import RIGHT
 from analysis.reading.request import Request
-from analysis.reading.sides import EITHER, EMPTY, read_sides
+from analysis.reading.values import as_truth, as_whole_numbers
+
+MAX_ANSWERS = 10**12
+_AS_SIDES = {"winner": "left", "loser": "right"}
 
 
-def translate(
-    table: Table, request: Request, whole: Callable[[], Table] | None, typed: bool = False
-) -> Table:
-    """`whole` loads every column. It is None for a table that was read before, and so is settled.
+def translate(table: Table, request: Request, whole: Callable[[], Table] | None) -> Table:
+    """`whole` loads every column. It is None for a table that was read before, and is settled."""
+    table.decimal = request.decimal
+    roles = match_layout(table, request.named)
+    paired = details.paired_roles(table.headings, request)
+    roles |= {role: column_called(table, name) for role, name in paired.items()}
+    table.roles |= {name: role for role, name in roles.items() if name != role in OWN_NAMES}
 
-    The attributes of a `typed` table keep the types that they have.
-    """
-    table, roles = _with_roles(table, request.named)
-    items = [roles.get("left") or roles["winner"], roles.get("right") or roles["loser"]]
-    pair = _answered_pairs(table, roles, items)
-    values = read_details(table, roles, request.decimal)
-    values |= _items_and_choices(table, roles, pair, values, request)
-    paired = find_paired(table.headings, request)
-    values |= read_paired(table, paired, request.decimal)
-
-    in_pairs = {column_called(table, name) for each in paired for name in each.columns}
+    # From here on, `answers` holds each column under its role, and `table` the attributes.
+    labels = {_AS_SIDES.get(role, role): name for role, name in roles.items()}
+    rows = np.arange(len(table.cells), dtype=np.int32)
+    answers = replace(table, cells=table.cells[list(labels.values())], labels=labels)
+    answers.cells = answers.cells.set_axis(list(labels), axis=1).assign(row=rows)
+    taken = [name for role, name in roles.items() if role in ROLES or role in paired]
+    table.cells = table.cells.drop(columns=taken)
     if whole:
-        note_unused_pairs(table, [*roles.values(), *in_pairs], items)
-    table.roles |= {name: role for role, name in roles.items() if role in values and role != name}
-    taken = in_pairs | {name for role, name in roles.items() if role in ROLES}
-    values |= read_attributes(table, taken, request, typed)
-
-    answers = replace(table, cells=pd.DataFrame(values, table.cells.index, copy=False))
-    if counted := bool(roles.keys() & {"left_wins", "count"}):
-        answers.cells = outcomes.expand_counts(answers.cells, outcomes.read_counts(table, roles))
-    _drop_unusable(answers)
+        details.note_unused_pairs(answers)
+    _drop_other_rows(answers)
+    details.read_details(answers)
+    details.read_paired(answers, request.length)
+    labelled = _idea_labels(answers) if "chosen_text" in roles else None
+    outcomes.read_outcomes(answers, request.words, "loser" in roles or request.sides is False)
+    if labelled is not None:
+        for side in ("left", "right"):
+            answers.cells[side] = rename(answers.cells[side].array, labelled)
+    if counted := roles.keys() & {"left_wins", "count"}:
+        _expand_counts(answers)
+    outcomes.drop_unusable(answers)
     if not counted:
-        drop_repeated_answers(answers)
-        if whole:
-            note_identical_rows(answers, whole)
+        repeats.settle_repeats(answers, whole)
     # Our own exports, which have passed_attention, always record true sides.
     sides_known = roles.keys() & {"loser", "sides", "chosen_swapped", "passed_attention"}
     if whole and request.sides is None and not sides_known:
         outcomes.refuse_sorted_sides(answers)
     if "chosen_swapped" in roles:
-        answers.cells = outcomes.expand_orders(answers)
-    answers.cells = answers.cells.drop(columns="answer_id", errors="ignore")
+        _expand_orders(answers)
+
+    table.cells = table.cells.take(answers.cells["row"])
+    attributes = details.read_attributes(table, request.attributes)
+    answers.attributes = list(attributes)
+    answers.cells = answers.cells.filter([*OWN_NAMES, *paired])
+    answers.cells = pd.concat([answers.cells, attributes], axis="columns")
     return answers
 
 
-def _with_roles(table: Table, named: Mapping[str, str]) -> tuple[Table, dict[str, str]]:
-    """The table, rearranged if need be so that each role has one column, and those columns."""
-    unknown = not (any(named.values()) or is_response_header(table.headings))
-    if unknown and (matrix := outcomes.from_win_matrix(table)):
-        table, named = matrix, {name: name for name in matrix.headings}
-    roles = match_layout(table, named)
-    ours = roles.get("count") == "count" and "sides" in roles
-    if "count" in roles and not ("count" in named or ours):
-        _refuse_unexplained_counts(table, roles.pop("count"))
-    describe_layout(table, roles, named)
-    for name in set(roles.values()) - set(table.headings):
-        first, *others = (pd.Series(text_of(table, part), dtype="str") for part in name.split("+"))
-        table.cells[name] = as_text(first.str.cat(others, sep="/", na_rep="").str.rstrip("/"))
-    return table, roles
-
-
-def _refuse_unexplained_counts(table: Table, name: str) -> None:
-    """Using such a column and ignoring it give different effects, and either may be meant."""
-    cells = as_text(table.cells[name])
-    if (several := per_text(cells, lambda text: text not in ("", "1", "1.0"), bool)).any():
-        raise table.error(
-            several,
-            f"{name} is {first_value(cells, several)}. If a row stands for that many answers, give "
-            f"--column count={name}; to count each row once, give --column count=",
-        )
-
-
-def _answered_pairs(table: Table, roles: Mapping[str, str], items: list[str]) -> Pair:
-    """The two items of each row, once the rows that are not answers have been left out."""
-    if name := roles.get("valid"):
-        invalid = ~as_truth(table, name).to_numpy(bool, na_value=True)
+def _drop_other_rows(table: Table) -> None:
+    """Leave out the rows that are not answers, and give both sides one set of items."""
+    if name := table.labels.get("valid"):
+        invalid = ~as_truth(table, "valid").to_numpy(bool, na_value=True)
         table.drop(invalid, "invalid", f"left out {{rows}} marked false under {name}.")
-    if name := roles.get("status"):
-        rejected = rows_saying(text_of(table, name), {"rejected", "skipped", "expired"})
-        table.drop(rejected, "rejected", "left out {rows} of rejected or unfinished assignments.")
-    pair = read_pair(table, items)
-    if (blank := pair.left.codes == pair.right.codes).any():
-        blank &= is_missing(pair.left)
-        if name := roles.get("kind"):
-            blank &= ~rows_saying(text_of(table, name), KINDS[1:])
+    rejected = table.saying("status", "rejected", "skipped", "expired")
+    table.drop(rejected, "rejected", "left out {rows} of rejected or unfinished assignments.")
+    left, right = share_categories(table.text("left"), table.text("right"))
+    check_size(table.name, items=len(left.categories))
+    table.cells = table.cells.assign(left=left, right=right)
+    if (blank := left.codes == right.codes).any():
+        blank &= is_missing(left) & ~table.saying("kind", *KINDS[1:])
         table.drop(blank, "other_screens", "left out {rows} from other screens, with no items.")
-        pair = Pair(pair.left[~blank], pair.right[~blank], items)
     if table.cells.empty:
         causes = (note for note in table.notes if "rows" in note.about)
         raise InputError(" ".join([f"{table.name} has a header but no answers.", *causes]))
-    return pair
 
 
-def _compared(values: Any, size: int) -> np.ndarray:
-    return np.asarray(values["kind"] == KINDS[0]) if "kind" in values else np.ones(size, bool)
+def _idea_labels(table: Table) -> pd.Index:
+    """All Our Ideas gives the sides as numbers, and each number's text beside winner and loser."""
+    ids, texts = table.cells["left"].array.categories, dict[str, str]()
+    for both in (("loser_id", "loser_text"), ("chosen", "chosen_text")):
+        if table.labels.keys() >= set(both):
+            known = pd.DataFrame({role: table.text(role) for role in both})
+            texts.update(sorted(known.dropna().drop_duplicates().to_numpy().tolist()))
+    labels = ids.map(lambda number: texts.get(number, number))
+    # Two voters can submit the same words; they remain two ideas.
+    return labels.where(~labels.map(plain_name).duplicated(keep=False), labels + " (" + ids + ")")
 
 
-def _items_and_choices(
-    table: Table, roles: Mapping[str, str], pair: Pair, values: Mapping[str, Any], request: Request
-) -> dict[str, Any]:
-    """The two items, which side won and which had the badge, and whether sides are positions."""
-    compared = _compared(values, len(table.cells))
-    found: dict[str, Any] = {"left": pair.left, "right": pair.right}
-    for heading, shown in zip(pair.headings, found.values(), strict=True):
-        if (empty := shown.isna() & compared).any():
-            remedy = "Fill in the item, or delete the row if it holds no answer."
-            if not table.escaped:
-                remedy += " pandas empties ids such as NA unless given keep_default_na=False."
-            raise table.error(empty, f"{heading} is empty. {remedy}")
-    if "chosen_text" in roles:
-        labels = idea_labels(table, roles, pair.left.categories)
-        found = {side: rename(shown, labels) for side, shown in found.items()}
-    found["chosen"] = outcomes.read_choices(table, roles, pair, compared, request)
-    if "tie" in values:
-        outcomes.mark_ties(table, roles.get("chosen"), found["chosen"], values["tie"])
-    if name := roles.get("chosen_swapped"):
-        found["chosen_swapped"] = read_sides(
-            table, name, pair, compared, request.words, swapped=True
-        )
-    if name := roles.get("emphasized"):
-        found["emphasized"] = read_sides(table, name, pair, compared)
-    if "loser" in roles or request.sides is False:
-        found["sides"] = np.zeros(len(compared), bool)
-    elif (
-        "chosen" in roles
-        and (
-            merged := outcomes.merged_orders(table, roles["chosen"], values.get("participant"))
-        ).any()
-    ):
-        found["sides"] = ~merged
-    return found
+def _expand_counts(table: Table) -> None:
+    """A row for each outcome that occurred, with its count unless every count is 1."""
+    counts = {}
+    for role in filter(table.labels.__contains__, (*COUNTS, "count")):
+        numbers = np.asarray(as_whole_numbers(table, role), float)
+        message = f"took an empty {table.labels[role]} as 0 in {{rows}}."
+        table.note(np.isnan(numbers), "empty_cells", message)
+        counts[role] = np.nan_to_num(numbers)
+    weight = counts.pop("count", 1)
+    times = (np.array([*counts.values()] or [[1]]) * weight).T
+    if times.sum() > MAX_ANSWERS:
+        raise InputError(f"{table.name} counts more than {MAX_ANSWERS:,} answers, the limit.")
+    rows, sides = np.nonzero(times)
+    cells = table.cells.drop(columns="count", errors="ignore").iloc[rows]
+    if counts:  # COUNTS is in the order of LEFT, RIGHT and TIE.
+        cells["chosen"] = sides.astype(np.int8)
+    if times.sum(axis=1).max() > 1:
+        cells = cells.drop(columns="trial", errors="ignore")
+        # A written table with `sides` is known as ours, so that its `count` needs no option.
+        cells["count"], cells["sides"] = times[rows, sides].astype(int), cells.get("sides", True)
+    table.cells = cells
 
 
-def _drop_unusable(answers: Table) -> None:
-    def pointing(target: int, *roles: str) -> np.ndarray:
-        cells = answers.cells
-        rows = np.any([cells[role].to_numpy() == target for role in roles if role in cells], axis=0)
-        return rows & _compared(cells, len(cells))
-
-    answers.drop(
-        pointing(EMPTY, "chosen", "chosen_swapped"),
-        "no_answer",
-        "left out {rows} with no answer. If those are ties, mark them true in a column called tie.",
-    )
-    cells = answers.cells
-    if (same := cells["left"].array.codes == cells["right"].array.codes).any():
-        unsided = ~cells["sides"].to_numpy() if "sides" in cells else False
-        answers.drop(
-            same & (unsided | pointing(EITHER, "chosen", "chosen_swapped", "emphasized")),
-            "self_pairs",
-            f"left out {{rows}} with an item against itself, such as "
-            f"{first_value(cells['left'], same)}, and nothing to tell its two sides apart.",
-        )
+def _expand_orders(table: Table) -> None:
+    """Two rows for each row that holds both orders. Whatever describes an item moves with it."""
+    first = table.cells.drop(columns="trial", errors="ignore")
+    if "context" not in first:
+        names = [f"{table.name} {number}" for number in range(1, len(first) + 1)]
+        first["context"] = from_codes(np.arange(len(first)), names)
+    pairs = [paired_columns(k, n) for k in ("cue", "covariate") for n in paired_names(k, first)]
+    pairs += [("left", "right"), ("chosen", "chosen_swapped")]
+    second = first.rename(columns={a: b for pair in pairs for a, b in (pair, pair[::-1])})
+    for role in {"chosen", "emphasized"} & set(second):
+        second[role] = second[role].where(second[role] > RIGHT, RIGHT - second[role])
+    table.cells = pd.concat([first, second]).sort_values("row", kind="stable")

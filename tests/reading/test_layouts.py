@@ -281,6 +281,16 @@ def test_a_judge_who_is_asked_again_and_again_has_made_no_copies(case):
     assert [note.code for note in responses.attrs["notes"]] == ["layout"]
 
 
+def test_a_repeated_header_does_not_make_its_words_items(read):
+    responses = read("left,right,choice\nx,y,left\nx,y,right\n" * 20)
+    assert responses.chosen.tolist() == ["x", "y"] * 20
+
+
+def test_truth_values_in_json_are_not_taken_for_numbers(read, cells):
+    rows = [{"left": "x", "right": "y", "chosen": "x", "anony": flag} for flag in (True, None)]
+    assert read(json.dumps(rows)).anony.dtype == "boolean"
+
+
 def test_a_repeated_heading_that_is_not_used_does_no_harm(read, cells):
     responses = read("left,right,chosen,note,note\nx,y,x,a,b\n")
     assert cells(responses, "note", "note_other") == [("a", "b")]

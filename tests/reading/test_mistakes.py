@@ -5,7 +5,7 @@ import gzip
 import pytest
 
 import analysis
-from analysis.reading import grid, items, sources
+from analysis.reading import grid, sources
 
 PAIRS = "left,right,chosen\nx,y,x\n"
 TRIALS = "participant,trial,left,right,chosen\np,1,x,y,x\n"
@@ -14,14 +14,14 @@ TRIALS = "participant,trial,left,right,chosen\np,1,x,y,x\n"
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (PAIRS + "x,y,z\n", r"answers.csv, row 3: chosen is 'z', but the items .* 'x' and 'y'"),
+        (PAIRS + "x,y,z\n", r"answers.csv, row 3: chosen is 'z'. The items .* 'x' and 'y'"),
         ("Title\n\n" + PAIRS + "\nx,y,z\nx,y,z\n", r"row 6 \(and 1 more row\): chosen is 'z'"),
         (PAIRS + "tie,y,y\nx,y,tie\n", "row 4: chosen is 'tie'"),
         ("left,right,winner\nx,y,left\nx,y,maybe\n", "row 3: winner is 'maybe'.*--winner-words"),
         ("left,right,winner\nx,y,1\nx,y,0\n", "row 2 .*winner is '1'"),
         ("left,right,winner\nA,B,A\nB,C,A\n", "row 3: winner is 'A'"),
         ("left,right,chosen,emphasized\nx,y,x,z\n", "row 2: emphasized is 'z'"),
-        ("left,right,chosen,tie\nx,y,x,true\n", "row 2: tie is true, yet chosen is 'x'"),
+        ("left,right,chosen,tie\nx,y,x,true\n", "row 2: chosen is 'x'.* tie is true"),
         ("left,right,chosen,completed\nx,y,x,partly\n", "row 2: completed is 'partly'"),
         ("left,right,chosen,kind\nx,y,x,warmup\n", "row 2: kind is 'warmup'"),
         ("left,right,chosen,procedure\nx,y,x,a\nx,y,x,\n", "row 3: procedure is empty"),
@@ -35,7 +35,7 @@ TRIALS = "participant,trial,left,right,chosen\np,1,x,y,x\n"
         ),
         ("left,right,chosen,Left\nx,y,x,z\n", "either could be left"),
         ("left,right,chosen,left\nx,y,x,z\n", "two columns called 'left'"),
-        (PAIRS + "x,y, z,x\n", "row 3: 4 cells under a header of 3"),
+        (PAIRS + "x,y, z,x\n", "row 3: .*header's 3 columns is 'x'"),
         (PAIRS + "x,y", "row 3: .*truncated"),
         (PAIRS + "x,y,", "row 3: .*truncated"),
         (PAIRS + 'x,y,"y', "row 3: .*truncated"),
@@ -46,7 +46,7 @@ TRIALS = "participant,trial,left,right,chosen\np,1,x,y,x\n"
         (gzip.compress(PAIRS.encode(), mtime=0)[:-9], "truncated gzip"),
         (b"PAR1 and no more", "truncated Parquet"),
         (b"PK\x03\x04 and no more", "not a workbook"),
-        (TRIALS + "p,1,x,y,y\n", "row 3: participant 'p' already has another answer to trial '1'"),
+        (TRIALS + "p,1,x,y,y\n", "row 3: trial is '1'. Participant 'p' already has another answer"),
         (PAIRS + "x,y,y\nX,y,y\n", "row 4: the item 'X' differs from 'x'.*--similar-names"),
         (PAIRS + "sea eel,y,y\nseaeel,y,y\n", "only in case or spacing"),
         ("left,right,chosen\n", "a header but no answers"),
@@ -67,9 +67,7 @@ def test_a_mistake_is_refused_with_its_place_and_value(read, content, message):
         (TRIALS + "q,1,x,y,x\np,1,x,y,x\n", 2, "left out 1 row (row 4) giving an earlier"),
         ("worker,left,right,label\n1,x,y,x\n2,x,y,x\n1,x,y,x\n", 3, "kept 1 row (row 4)"),
         ("id,left,right,winner\n1,x,y,tie\n2,x,y,tie\n1,x,y,tie\n", 3, "kept 1 row (row 4)"),
-        (PAIRS + "\n,,\n", 1, "skipped 2 empty rows"),
-        (PAIRS + "x,y,Y\n", 2, "of chosen in 1 row (row 3)"),
-        (PAIRS + "x ,y,x\n", 2, "ignored the spaces around item names such as 'x '"),
+        (PAIRS + "\n,,\n", 1, "skipped 2 rows (first: row 3)"),
         (PAIRS + "x,X,X\n", 2, "Kept apart item names"),
         (PAIRS + "a b,y,y\na\u00a0b,y,y\n", 3, "Merged item names"),
     ],
@@ -78,6 +76,16 @@ def test_what_is_handled_is_counted(read, content, rows, note):
     responses = read(content)
     assert len(responses) == rows
     assert note in " ".join(responses.attrs["notes"])
+
+
+@pytest.mark.parametrize("row", ["x,y,Y", "x , y,y", "x,y, y"])
+def test_the_case_of_a_choice_and_spaces_around_a_name_do_not_matter(read, cells, row):
+    assert cells(read(f"{PAIRS}{row}\n")) == [("x", "y", "x"), ("x", "y", "y")]
+
+
+def test_a_choice_that_could_be_either_of_two_items_is_refused(read):
+    with pytest.raises(analysis.InputError, match="row 2: chosen is 'AB'"):
+        read("left,right,chosen\nAb,ab,AB\n")
 
 
 def test_look_alike_names_are_merged_or_kept_as_asked(read, cells):
@@ -111,7 +119,7 @@ def test_counts_past_the_limit_are_refused(read):
 @pytest.mark.parametrize("start", ["", PAIRS, '{"left": "x", "right": "y", "chosen": "x"}\n'])
 def test_a_huge_line_is_refused_without_being_unpacked(read, start):
     # The damage at its end would be reported if the reader went that far.
-    packed = gzip.compress(start.encode() + b"x" * 4 * sources.MAX_LINE_BYTES, 1)[:-9]
+    packed = gzip.compress(start.encode() + b"x" * 4 * sources.MAX_LINE, 1)[:-9]
     with pytest.raises(analysis.InputError, match="a row of more than 8 MB"):
         read(packed)
 
@@ -143,8 +151,8 @@ def test_rows_past_the_limit_are_refused(read, monkeypatch, line_end):
 
 
 def test_items_past_the_limit_are_refused(read):
-    rows = "".join(f"item{n},y,y\n" for n in range(items.MAX_ITEMS))
-    with pytest.raises(analysis.InputError, match="the limit is 25,000"):
+    rows = "".join(f"item{n},y,y\n" for n in range(grid.MAX_ITEMS))
+    with pytest.raises(analysis.InputError, match="more than 25,000 items"):
         read(PAIRS + rows)
 
 

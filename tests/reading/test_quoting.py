@@ -3,6 +3,7 @@
 import csv
 import io
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -23,7 +24,7 @@ def test_cells_come_back_as_they_were_written(save, monkeypatch):
     )
     @seeded
     def check(rows, delimiter, line_end, quoting, block_bytes):
-        monkeypatch.setattr(sources, "BLOCK_BYTES", block_bytes)
+        monkeypatch.setattr(sources, "BLOCK_SIZE", block_bytes)
         file = io.StringIO()
         writer = csv.writer(file, delimiter=delimiter, lineterminator=line_end, quoting=quoting)
         writer.writerow(["one", "left", "right", "chosen", "two"])
@@ -34,14 +35,26 @@ def test_cells_come_back_as_they_were_written(save, monkeypatch):
     check()
 
 
-def test_a_known_header_settles_the_separator_whatever_the_cells_hold(read):
+def test_the_separator_is_found_whatever_the_title_and_the_cells_hold(read):
     assert (
         len(read("Results\nAs of Jan 4, 2025\n\nleft,right,winner\n" + "a;1,b;2,tie\n" * 30)) == 30
     )
 
 
+@pytest.mark.parametrize("block_size", [14, 30, 1000])
+def test_rows_of_any_width_keep_their_place_and_number(save, monkeypatch, block_size):
+    monkeypatch.setattr(sources, "BLOCK_SIZE", block_size)
+    path = save('Title\n\na,b,c\n1,"x\ny",z\n2,x\n\n3,x,z,,\n4,"5"" disk",z\n')
+    assert analysis.read_table(path).T.to_dict("list") == {
+        4: ["1", "x\ny", "z"],
+        5: ["2", "x", ""],
+        7: ["3", "x", "z"],
+        8: ["4", '5" disk', "z"],
+    }
+
+
 def test_a_row_longer_than_a_block_is_read(read):
-    text = "x" * 3 * sources.BLOCK_BYTES
+    text = "x" * 3 * sources.BLOCK_SIZE
     assert read(f"left,right,chosen,text\nx,y,x,a\nx,y,y,{text}\n").text.tolist() == ["a", text]
 
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import analysis
 from analysis.core.spreadsheet import unescape_cell
-from analysis.reading.items import plain_name
+from analysis.reading.cells import plain_name
 
 AWKWARD = [
     *("007", "7", "1e3", "1.10", "1/2", "NA", "None", "トロ", "left", "tie"),

@@ -124,7 +124,7 @@ def test_a_saved_form_gives_the_clean_table(read, same_as_clean, form):
 def test_a_file_of_many_blocks_gives_the_same_table(read, cells, monkeypatch, block_bytes):
     rows = "".join(CLEAN.removeprefix(HEADER).replace("\np", f"\np{n}-") for n in range(30))
     whole = cells(read(HEADER + rows), *ROWS[0])
-    monkeypatch.setattr(sources, "BLOCK_BYTES", block_bytes)
+    monkeypatch.setattr(sources, "BLOCK_SIZE", block_bytes)
     assert cells(read(HEADER + rows), *ROWS[0]) == whole
     assert len(whole) == 120
 
@@ -167,7 +167,7 @@ def test_text_files_are_read_in_any_encoding_with_plain_line_ends(save):
 
 
 def test_json_keys_may_appear_or_change_type_in_a_later_block(read, cells, monkeypatch):
-    monkeypatch.setattr(sources, "BLOCK_BYTES", 1)
+    monkeypatch.setattr(sources, "BLOCK_SIZE", 1)
     extras = [{"worker": 2**60 + 1}, {"emphasized": "y", "worker": None}, {"worker": "w"}]
     rows = [{"left": "x", "right": "y", "chosen": "x"} | extra for extra in extras]
     assert cells(read("\n".join(map(json.dumps, rows))), "participant", "emphasized") == [
