@@ -54,9 +54,12 @@ def search(name: str) -> ResponseReturnValue:
     return redirect(url_for(".participants", name=study_named(name).name, search=key), 303)
 
 
-@blueprint.post("/participants/<participant>/<any(trial, real):run>")
-def mark_run(name: str, participant: str, run: str) -> ResponseReturnValue:
+@blueprint.post("/participants/runs")
+def mark_run(name: str) -> ResponseReturnValue:
+    """The button that was pressed is named for the kind of run, and its value is whose."""
     study_named(name)
+    run = "trial" if "trial" in request.form else "real"
+    participant = request.form[run]
     mark_trial_run(current_site().database, [participant], trial_run=run == "trial")
     key, page = request.args.get("search"), request.args.get("page")
     back = url_for(".participants", name=name, search=key, page=page, _anchor=participant)

@@ -56,6 +56,9 @@ def test_researcher_watches_pays_and_exports(host, write_study, visit, log_in):
     expect(page.locator(".typed")).to_have_text("<img src=x onerror=alert(1)>")
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     tab.assert_accessible()
+    tab.press("Trial run")
+    tab.press("Real run")
+    expect(page.get_by_role("cell", name="Usable")).to_be_visible()
 
     tab.press("Log out")
     page.goto(f"{server.url}/researcher/studies/fruit/")

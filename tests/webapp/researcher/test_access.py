@@ -12,8 +12,7 @@ from webapp.storage.schema import credentials
 
 def researcher_routes(app):
     """Every method and address in the URL map that is not meant for participants."""
-    values = {"name": "fruit", "state": "closed", "participant": "p1", "run": "trial"}
-    values["filename"] = "ledger.csv"
+    values = {"name": "fruit", "state": "closed", "filename": "ledger.csv"}
     for rule in app.url_map.iter_rules():
         public = rule.rule in ("/", "/health") or rule.rule.startswith(("/s/", "/static/"))
         if not public and rule.rule != "/researcher/login":

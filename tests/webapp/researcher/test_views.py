@@ -91,12 +91,12 @@ def test_run_marked_as_a_trial_leaves_the_export_until_it_is_marked_back(
     app = make_app(write_study())
     person, researcher = join(app), log_in(app)
     person.answer()
-    address = f"studies/fruit/participants/{person.session['participant']}"
-    assert "Trial run" in words(researcher.submit(f"{address}/trial")).split("Mark as")[1]
+    address, who = "studies/fruit/participants/runs", person.session["participant"]
+    assert "Trial run" in words(researcher.submit(address, trial=who)).split("Mark as")[1]
     assert exported() == []
     assert len(researcher.get("studies/fruit/responses.csv?trial_runs").text.splitlines()) == 9
     assert "Trial runs" in words(researcher.get("studies/fruit/"))
-    researcher.post(f"{address}/real")
+    researcher.post(address, real=who)
     assert len(exported()) == 8
 
 
