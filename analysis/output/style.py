@@ -1,6 +1,7 @@
 """The look that every figure shares, and saving a figure as PDF, SVG or PNG."""
 
 import io
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -30,6 +31,7 @@ _METADATA: dict[str, dict[str, Any]] = {
     "png": {},
 }
 FORMATS = tuple(_METADATA)
+_MISSING_GLYPH = "Glyph .* missing from font"
 
 _STYLE: dict[Any, Any] = {
     "font.family": ["DejaVu Sans", "IPAexGothic", "sans-serif"],
@@ -69,6 +71,18 @@ def figure_style() -> Iterator[None]:
         yield
 
 
+@contextmanager
+def one_warning_about_fonts() -> Iterator[None]:
+    """Matplotlib would warn of each missing character in each file."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.filterwarnings("always", _MISSING_GLYPH)
+        yield
+    advice = "Some names have characters that PDF and PNG figures show as boxes. Use the SVG files."
+    texts = (str(each.message) for each in caught)
+    for text in dict.fromkeys(advice if re.match(_MISSING_GLYPH, t) else t for t in texts):
+        warnings.warn(text, stacklevel=1)
+
+
 def save_figure(figure: Figure, path: str | Path) -> None:
     """Write a figure in the format that the file's extension names."""
     extension = Path(path).suffix.lower().removeprefix(".")
@@ -81,7 +95,7 @@ def render(figure: Figure, extension: str) -> bytes:
     file = io.BytesIO()
     with figure_style(), warnings.catch_warnings():
         if extension == "svg":  # its text is drawn by the viewer, with the viewer's fonts
-            warnings.filterwarnings("ignore", "Glyph .* missing from font")
+            warnings.filterwarnings("ignore", _MISSING_GLYPH)
         figure.savefig(file, format=extension, metadata=_METADATA[extension])
     return file.getvalue()
 

@@ -14,7 +14,13 @@ from analysis.core.spreadsheet import write_table
 from analysis.debiasing.stability import Stability, assess_stability
 from analysis.output.files import protect_inputs
 from analysis.output.latex import to_latex
-from analysis.output.style import FORMATS, figure_style, render, save_figure
+from analysis.output.style import (
+    FORMATS,
+    figure_style,
+    one_warning_about_fonts,
+    render,
+    save_figure,
+)
 from analysis.output.table import Table, typeset
 from analysis.reading.comparisons import Responses, read_comparisons
 from analysis.report import panels, prose
@@ -97,6 +103,7 @@ def _drawings(charts: list[Chart]) -> dict[str, list[str]]:
     return drawings
 
 
+@one_warning_about_fonts()
 def _export(exhibits: list[Chart | Table], folder: Path, simulated: bool) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for each in progress(exhibits, "Exporting"):

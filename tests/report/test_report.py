@@ -10,11 +10,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
+from matplotlib.figure import Figure
 from PIL import ExifTags, Image
 
 import analysis
 from analysis.commands import main
 from analysis.output.latex import to_latex
+from analysis.output.style import figure_style, one_warning_about_fonts, save_figure
 from analysis.output.table import MOST_ROWS, Table
 from analysis.report.panels import NARROW, name_labels
 from tests.effects.studies import with_cue
@@ -270,3 +272,13 @@ def test_the_report_on_public_files_claims_only_what_they_record(real_data, tmp_
     assert "not recorded" in text
     assert "8,931 39%" in text
     assert not re.search("did not pass|bandwagon|all:|shift in taste", text + result.output)
+
+
+def test_characters_that_the_fonts_lack_get_one_warning(tmp_path):
+    figure = Figure(figsize=(1, 1))
+    with figure_style():
+        figure.text(0, 0, "한국어")
+    with pytest.warns(UserWarning, match="SVG") as caught, one_warning_about_fonts():
+        for name in ("a.pdf", "a.png"):
+            save_figure(figure, tmp_path / name)
+    assert len(caught) == 1
