@@ -3,6 +3,7 @@
 import gzip
 import shutil
 import sys
+import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -29,7 +30,7 @@ def run() -> Iterator[Result]:
         for scale in (1, 10):
             yield from _formats(_export(scale), folder)
         for shape, table in _million_rows():
-            yield _against_pandas(shape, table, folder / "million.csv")
+            yield from _against_pandas(shape, table, folder / "million.csv")
         yield from _small_files_that_stand_for_much(folder)
         for scale in (39, 390):
             yield _whole_process(_export(scale), folder / "large.csv")
@@ -46,30 +47,38 @@ def _export(scale: int) -> pd.DataFrame:
 
 
 def _million_rows() -> Iterator[tuple[str, pd.DataFrame]]:
-    """pandas is fastest on a few short columns, so a wide and a narrow file are both timed."""
+    """pandas' speed depends on what the cells hold, so several shapes of file are timed."""
     export = _export(39)
     yield "an export", export
-    random = np.random.default_rng(0)
-    left = random.integers(2000, size=len(export))
-    right = (left + random.integers(1, 2000, len(export))) % 2000
+    random, size = np.random.default_rng(0), len(export)
+    left = random.integers(2000, size=size)
+    right = (left + random.integers(1, 2000, size)) % 2000
     names = np.array([f"model-{number}" for number in range(2000)])
-    votes = {"left": names[left], "right": names[right], "worker": random.permutation(left * 25)}
+    votes = pd.DataFrame({"left": names[left], "right": names[right]})
+    votes["worker"] = random.permutation(left * 25)
+    votes["winner"] = random.choice(["left", "right"], size)
+    yield "four columns", votes
+    days = pd.date_range("2001-01-01", periods=8000).strftime("%d/%m/%Y")
+    games = {"winner": names[left], "loser": names[right], "odds": random.random(size).round(3)}
+    yield "winners, losers and dates", pd.DataFrame(games | {"date": random.choice(days, size)})
+    prompts = pd.Series([f'Say "why", in {n} words.\n' + "So be it. " * 12 for n in range(20_000)])
     yield (
-        "four columns",
-        pd.DataFrame(votes | {"winner": random.choice(["left", "right"], len(left))}),
+        "prompts in quotes",
+        votes.assign(prompt=prompts.sample(size, replace=True, random_state=0).array),
     )
 
 
-def _against_pandas(shape: str, table: pd.DataFrame, file: Path) -> Result:
+def _against_pandas(shape: str, table: pd.DataFrame, file: Path) -> Iterator[Result]:
+    """By default pandas turns 007 into 7 and leaves names and times as text, on every core."""
     analysis.write_table(table, file)
-    return Result.against(
-        f"read_responses, {shape}, {len(table):,} rows of CSV",
-        best_seconds(partial(analysis.read_responses, file)),
-        "s",
-        "pandas.read_csv, unchecked",
-        best_seconds(partial(pd.read_csv, file)),
-        times=2,
-    )
+    work = f"read_responses, {shape}, {len(table):,} rows of CSV"
+    ours = best_seconds(partial(analysis.read_responses, file))
+    with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+        unchecked = best_seconds(partial(pd.read_csv, file))
+    yield Result.against(work, ours, "s", "pandas.read_csv, unchecked", unchecked, times=2)
+    categories = table.columns.difference(["answered_at", "response_ms", "trial", "odds"])
+    coded = partial(pd.read_csv, file, dtype=dict.fromkeys(categories, "category"))
+    yield Result(work, ours, "s", "pandas.read_csv, with ids as categories", best_seconds(coded))
 
 
 def _small_files_that_stand_for_much(folder: Path) -> Iterator[Result]:

@@ -45,11 +45,14 @@ def spell(value: Any) -> str:
     if isinstance(value, float | np.floating):
         return "" if np.isnan(value) else str(int(value) if value.is_integer() else value)
     if isinstance(value, list | tuple | dict | np.ndarray):
-        plain = lambda part: part.tolist() if hasattr(part, "tolist") else str(part)  # noqa: E731
-        return spell(json.dumps(value, default=plain, ensure_ascii=False))
+        return spell(json.dumps(value, default=_as_json, ensure_ascii=False))
     if isinstance(value, bytes):
         return value.decode(errors="replace")
     return "" if pd.isna(value) else str(value)
+
+
+def _as_json(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)
 
 
 def as_text(column: pd.Series, escaped: bool = False) -> pd.Categorical:

@@ -19,7 +19,7 @@ from analysis.reading.details import DEFAULTS
 from analysis.reading.grid import Table, check_size
 from analysis.reading.layouts import OWN_NAMES
 from analysis.reading.outcomes import EITHER, EMPTY, LEFT, RIGHT, TIE
-from analysis.reading.repeats import refuse_overlap
+from analysis.reading.repeats import shared_answers
 
 _SIDES = ["left", "right"]
 # What a column holds in the rows of a file that lacks it.
@@ -48,7 +48,11 @@ def join_files(tables: Sequence[Table], same_participants: bool, pooled: bool) -
     """Several files' rows in one table. Notes go to the last file."""
     files = dict(zip(file_labels([table.name for table in tables]), tables, strict=True))
     for earlier, later in combinations(tables, 2):
-        refuse_overlap(earlier, later)
+        if twice := shared_answers(earlier.cells, later.cells):
+            raise InputError(
+                f"{later.name} holds {counted(twice, 'answer')} that {earlier.name} holds too, and "
+                "they would count twice. Give only the more complete of the two files."
+            )
     named = {label: table.cells for label, table in files.items() if "participant" in table.cells}
     ids = Counter(name for cells in named.values() for name in cells["participant"].cat.categories)
     if not same_participants and (shared := sum(times > 1 for times in ids.values())):
@@ -74,14 +78,10 @@ def join_files(tables: Sequence[Table], same_participants: bool, pooled: bool) -
 
 def _stack(frames: Sequence[pd.DataFrame], name: str) -> Any:
     """One column of all the files. It is text if any file has text there."""
-    default, dtype = (
-        (DEFAULTS | _ABSENT).get(name),
-        next(f[name].dtype for f in frames if name in f),
-    )
-    if isinstance(dtype, pd.CategoricalDtype):
-        dtype = "str"
-    elif default is None:
-        dtype = {"b": "boolean", "i": "Int64", "u": "Int64"}.get(dtype.kind, dtype)
+    default = (DEFAULTS | _ABSENT).get(name)
+    dtype = next(frame[name].dtype for frame in frames if name in frame)
+    if default is None or dtype == "category":  # The type must allow for empty cells.
+        dtype = {"b": "boolean", "i": "Int64", "u": "Int64", "O": "str"}.get(dtype.kind, dtype)
     parts = [f[name] if name in f else pd.Series(default, range(len(f)), dtype) for f in frames]
     if any(part.dtype in ("category", "str") for part in parts):
         return pd.api.types.union_categoricals(list(map(as_text, parts)), ignore_order=True)
@@ -97,12 +97,13 @@ def _check_pooling(cells: pd.DataFrame) -> Iterator[Note]:
     def displays(side: int) -> pd.DataFrame:
         cues = {n: cells[paired_columns("cue", n)[side]] for n in paired_names("cue", cells)}
         cues["bandwagon"] = np.where(cells.get("emphasized") == side, 1, np.nan)
-        about = {"file": cells["file"], "procedure": cells.get("procedure", "")}
-        about["look"] = cells.get(LOOKS[side])
-        return pd.DataFrame(about | {f"cue {n}": cues[n] for n in cues}).drop_duplicates()
+        shown = (
+            pd.DataFrame(cues, cells.index).add_prefix("cue ").assign(look=cells.get(LOOKS[side]))
+        )
+        return shown.assign(file=cells["file"], procedure=cells.get("procedure", ""))
 
-    shown = pd.concat([displays(LEFT), displays(RIGHT)])
-    cues, remedy = list(shown.columns[3:]), "give --procedure-per-file or --by file."
+    shown = pd.concat([displays(side).drop_duplicates() for side in (LEFT, RIGHT)])
+    cues, remedy = list(shown.filter(like="cue ")), "give --procedure-per-file or --by file."
     for _, alike in shown.dropna(subset="look").groupby(["procedure", *cues], dropna=False):
         if min(alike["file"].nunique(), alike["look"].nunique()) > 1:
             looks = " and ".join(map("{!r} in {}".format, alike["look"], alike["file"]))
@@ -111,7 +112,7 @@ def _check_pooling(cells: pd.DataFrame) -> Iterator[Note]:
         for _, used in shown.dropna(subset=cue).groupby("procedure"):
             if len(files := list(used["file"].unique())) > 1 and used["look"].hasnans:
                 text = f"The {cue} is pooled over {len(files)} files. If it differed, {remedy}"
-                yield Note("cues_pooled", text, "warning", cue=cue[4:], files=files)
+                yield Note("cues_pooled", text, "warning", cue=cue.split(" ", 1)[1], files=files)
 
 
 def settle_look_alikes(tables: Sequence[Table], choice: str | None) -> None:
@@ -142,13 +143,10 @@ def settle_look_alikes(tables: Sequence[Table], choice: str | None) -> None:
     for table in tables:
         new = [merged.get(name, name) for name in table.cells["left"].array.categories]
         table.cells = table.cells.assign(**{s: rename(table.cells[s].array, new) for s in _SIDES})
-    for code, verb, items in (
-        ("merged_names", "Merged", [*merged]),
-        ("kept_names", "Kept apart", kept),
-    ):
+    for code, items in (("merged", list(merged)), ("kept", kept)):
         if items:
-            text = f"{verb} item names that differ only in case or spacing: {listed(items, 8)}."
-            tables[0].notes.append(Note(code, text, items=items))
+            text = f"Names that differ only in case or spacing were {code}: {listed(items, 8)}."
+            tables[0].notes.append(Note(f"{code}_names", text, items=items))
 
 
 def with_item_ids(cells: pd.DataFrame) -> pd.DataFrame:

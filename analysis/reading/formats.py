@@ -105,7 +105,7 @@ def _json_column(values: list[Any]) -> Any:
     with suppress(ValueError, KeyError, OverflowError):
         (kind,) = {*map(type, values)} - {type(None)}
         return pa.array(values, _JSON_TYPES[kind]).to_pandas(types_mapper=_NULLABLE.get).array
-    return pd.array([spell(value) or None for value in values], "str")
+    return pd.array([value if value is None else spell(value) for value in values], "str")
 
 
 def _read_parquet(source: Source, header: Header) -> Table:

@@ -54,6 +54,8 @@ _WIKI_SURVEY = {
     "response_s": "response_time_(s)",
     "answered_at": "created_at",
 }
+# Roles that only help with the reading. Their columns remain attributes as well.
+HELPERS = {*_NAMES, *_WIKI_SURVEY} - set(ROLES)
 # Two columns name the items if they differ in one of these pairs of words, around a stem.
 SIDE_MARKS = (("left", "right"), ("a", "b"), ("1", "2"), ("home", "away"))
 _RESULT_MARKS = (

@@ -5,8 +5,6 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import pandas as pd
 
-from analysis.core.errors import InputError
-from analysis.core.words import counted
 from analysis.reading.cells import as_text
 from analysis.reading.grid import Table
 from analysis.reading.layouts import OWN_NAMES
@@ -51,39 +49,28 @@ def _note_identical_rows(table: Table, whole: Callable[[], Table]) -> None:
         table.note(later & cells.index.isin(copies), "identical_rows", message, "caveat")
 
 
-def refuse_overlap(earlier: Table, later: Table) -> None:
-    """Refuse a file that holds another's answers again, as a later export of one study does."""
+def shared_answers(first: pd.DataFrame, second: pd.DataFrame) -> int:
+    """Different people may share an id and agree by chance, but not in every answer."""
 
     def hashes(rows: pd.DataFrame, names: Sequence[str]) -> np.ndarray:
         columns = rows.filter(names).convert_dtypes()
         return pd.util.hash_pandas_object(columns, index=False).to_numpy()
 
-    common = [name for name in OWN_NAMES if name in earlier.cells and name in later.cells]
-    first, second = earlier.cells[common], later.cells[common]
+    common = [name for name in OWN_NAMES if name in first and name in second]
+    first, second = first[common], second[common]
     if named := "participant" in common:
         first = first[first["participant"].isin(second["participant"].array.categories)]
         second = second[second["participant"].isin(first["participant"].unique())]
-    # Different people may share an id and agree by chance, but not in every answer.
     if key := _identity(first):
         first, second = first.dropna(subset=key), second.dropna(subset=key)
-        asked, size = (
-            np.isin(hashes(second, n), hashes(first, n)).sum() for n in (key, key + _ANSWER)
-        )
-        copied = size == asked
-    else:
-        one, other, size = (
-            hashes(first, common),
-            hashes(second, common),
-            min(len(first), len(second)),
-        )
-        many = size >= FEWEST_FOR_A_COPY
-        copied = (named or many) and np.array_equal(one[:size], other[:size])
-        copied |= many and np.array_equal(np.sort(one), np.sort(other))  # A copy may be sorted.
-    if copied and size:
-        raise InputError(
-            f"{later.name} holds {counted(size, 'answer')} that {earlier.name} holds too, and "
-            "they would count twice. Give only the more complete of the two files."
-        )
+        asked = np.isin(hashes(second, key), hashes(first, key)).sum()
+        agreed = np.isin(hashes(second, key + _ANSWER), hashes(first, key + _ANSWER)).sum()
+        return int(agreed) if agreed == asked else 0
+    one, other, size = hashes(first, common), hashes(second, common), min(len(first), len(second))
+    if (named or size >= FEWEST_FOR_A_COPY) and np.array_equal(one[:size], other[:size]):
+        return size
+    # A copy may also have been sorted.
+    return size if size >= FEWEST_FOR_A_COPY and np.array_equal(np.sort(one), np.sort(other)) else 0
 
 
 def _identity(cells: pd.DataFrame) -> list[str]:

@@ -105,9 +105,8 @@ class Source:
         return min((fit.encoding for fit in fits), key="utf_8".__ne__, default="utf_8")
 
     def _stored(self) -> Any:
-        return (
-            self.content.open("rb") if isinstance(self.content, Path) else io.BytesIO(self.content)
-        )
+        content = self.content
+        return content.open("rb") if isinstance(content, Path) else io.BytesIO(content)
 
 
 def read_text(path: str | Path, encoding: str | None = None) -> str:

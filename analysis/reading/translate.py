@@ -14,7 +14,7 @@ from analysis.core.errors import InputError
 from analysis.reading import details, outcomes, repeats
 from analysis.reading.cells import from_codes, is_missing, plain_name, rename, share_categories
 from analysis.reading.grid import Table, check_size
-from analysis.reading.layouts import COUNTS, OWN_NAMES, ROLES, column_called, match_layout
+from analysis.reading.layouts import COUNTS, HELPERS, OWN_NAMES, column_called, match_layout
 from analysis.reading.outcomes import RIGHT
 from analysis.reading.request import Request
 from analysis.reading.values import as_truth, as_whole_numbers
@@ -28,26 +28,15 @@ def translate(table: Table, request: Request, whole: Callable[[], Table] | None)
     table.decimal = request.decimal
     roles = match_layout(table, request.named)
     paired = details.paired_roles(table.headings, request)
-    roles |= {role: column_called(table, name) for role, name in paired.items()}
-    table.roles |= {name: role for role, name in roles.items() if name != role in OWN_NAMES}
-
-    # From here on, `answers` holds each column under its role, and `table` the attributes.
-    labels = {_AS_SIDES.get(role, role): name for role, name in roles.items()}
-    rows = np.arange(len(table.cells), dtype=np.int32)
-    answers = replace(table, cells=table.cells[list(labels.values())], labels=labels)
-    answers.cells = answers.cells.set_axis(list(labels), axis=1).assign(row=rows)
-    taken = [name for role, name in roles.items() if role in ROLES or role in paired]
-    table.cells = table.cells.drop(columns=taken)
+    answers = _take_roles(table, roles | {r: column_called(table, n) for r, n in paired.items()})
     if whole:
         details.note_unused_pairs(answers)
     _drop_other_rows(answers)
     details.read_details(answers)
     details.read_paired(answers, request.length)
-    labelled = _idea_labels(answers) if "chosen_text" in roles else None
+    ideas = _label_ideas(answers) if "chosen_text" in roles else {}
     outcomes.read_outcomes(answers, request.words, "loser" in roles or request.sides is False)
-    if labelled is not None:
-        for side in ("left", "right"):
-            answers.cells[side] = rename(answers.cells[side].array, labelled)
+    answers.cells = answers.cells.assign(**ideas)
     if counted := roles.keys() & {"left_wins", "count"}:
         _expand_counts(answers)
     outcomes.drop_unusable(answers)
@@ -62,10 +51,18 @@ def translate(table: Table, request: Request, whole: Callable[[], Table] | None)
 
     table.cells = table.cells.take(answers.cells["row"])
     attributes = details.read_attributes(table, request.attributes)
-    answers.attributes = list(attributes)
-    answers.cells = answers.cells.filter([*OWN_NAMES, *paired])
-    answers.cells = pd.concat([answers.cells, attributes], axis="columns")
-    return answers
+    own = answers.cells.filter([name for name in (*OWN_NAMES, *paired) if name != "chosen_side"])
+    return replace(table, cells=pd.concat([own, attributes], axis=1), attributes=list(attributes))
+
+
+def _take_roles(table: Table, roles: dict[str, str]) -> Table:
+    """Move out the columns that have roles, under those roles. `row` points back to the rest."""
+    labels = {_AS_SIDES.get(role, role): name for role, name in roles.items()}
+    cells = table.cells[list(labels.values())].set_axis(list(labels), axis="columns")
+    cells["row"] = np.arange(len(cells), dtype=np.int32)
+    table.roles |= {n: role for role, n in roles.items() if role in OWN_NAMES and role != n}
+    table.cells = table.cells.drop(columns=[n for role, n in roles.items() if role not in HELPERS])
+    return replace(table, cells=cells, labels=labels)
 
 
 def _drop_other_rows(table: Table) -> None:
@@ -86,7 +83,7 @@ def _drop_other_rows(table: Table) -> None:
         raise InputError(" ".join([f"{table.name} has a header but no answers.", *causes]))
 
 
-def _idea_labels(table: Table) -> pd.Index:
+def _label_ideas(table: Table) -> dict[str, pd.Categorical]:
     """All Our Ideas gives the sides as numbers, and each number's text beside winner and loser."""
     ids, texts = table.cells["left"].array.categories, dict[str, str]()
     for both in (("loser_id", "loser_text"), ("chosen", "chosen_text")):
@@ -95,7 +92,8 @@ def _idea_labels(table: Table) -> pd.Index:
             texts.update(sorted(known.dropna().drop_duplicates().to_numpy().tolist()))
     labels = ids.map(lambda number: texts.get(number, number))
     # Two voters can submit the same words; they remain two ideas.
-    return labels.where(~labels.map(plain_name).duplicated(keep=False), labels + " (" + ids + ")")
+    labels = labels.where(~labels.map(plain_name).duplicated(keep=False), labels + " (" + ids + ")")
+    return {side: rename(table.cells[side].array, labels) for side in ("left", "right")}
 
 
 def _expand_counts(table: Table) -> None:

@@ -9,19 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from pandas.api.extensions import take
 from pandas.tseries.api import guess_datetime_format
 
 from analysis.core.errors import InputError
-from analysis.reading.cells import (
-    MISSING_WORDS,
-    is_missing,
-    per_row,
-    per_text,
-    plain_name,
-    spell,
-    trimmed,
-    truth_of,
-)
+from analysis.reading import cells
 from analysis.reading.grid import Table
 
 
@@ -48,10 +40,10 @@ def as_numbers(table: Table, name: str, usual: str = "") -> np.ndarray:
 
 def readings(table: Table, name: str) -> dict[str, np.ndarray]:
     """Each row's number with either decimal mark: NaN if it is missing, infinite if it is none."""
-    cells, found = table.text(name), {}
-    if not (texts := cells.categories).str.isascii().all():
+    text, found = table.text(name), {}
+    if not (texts := text.categories).str.isascii().all():
         texts = texts.str.normalize("NFKC").str.replace("−", "-")
-    absent = np.where(texts.str.lower().isin(MISSING_WORDS), np.nan, np.inf)
+    absent = np.where(texts.str.lower().isin(cells.MISSING_WORDS), np.nan, np.inf)
     # A spreadsheet saves cells as it shows them: $1,200, 1.200 € or 12%. The unit is dropped.
     figures = texts[texts.str.contains("[0-9]")]
     for unit in {*"$€£¥円%"} & {*"".join(figures[:1])}:
@@ -62,7 +54,7 @@ def readings(table: Table, name: str) -> dict[str, np.ndarray]:
         number = rf"[-+]?(?:{whole}(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][-+]?[0-9]+)?"
         plain = texts.where(texts.str.fullmatch(number)).str.replace(grouping, "", regex=True)
         values = np.asarray(pa.array(plain.str.replace(",", ".")).cast(pa.float64()))
-        found[mark] = per_row(cells, np.where(np.isnan(values), absent, values), np.nan)
+        found[mark] = cells.per_row(text, np.where(np.isnan(values), absent, values), np.nan)
     return found
 
 
@@ -73,8 +65,8 @@ def decimal_marks(found: dict[str, np.ndarray]) -> str:
 
 def holds_numbers(table: Table, name: str) -> bool:
     """Whether each cell is a number or missing. Most text is told from its first rows."""
-    start = {plain_name(spell(cell)) for cell in table.cells[name].array[:20]} - MISSING_WORDS
-    if re.search(r"[^-−+\d.,'’e$€£¥円%]", "".join(start)):
+    start = {cells.plain_name(cells.spell(cell)) for cell in table.cells[name].array[:20]}
+    if re.search(r"[^-−+\d.,'’e$€£¥円%]", "".join(start - cells.MISSING_WORDS)):
         return False
     plain = _cast(table.cells[name], pa.float64()) is not None
     return plain or bool(decimal_marks(readings(table, name)))
@@ -92,7 +84,7 @@ def as_numbers_or_text(table: Table, name: str) -> Any:
             if np.fmax.reduce(abs(numbers := as_numbers(table, name)), initial=np.nan) < 2**53:
                 return narrowed(numbers)
     if (column := table.cells[name]).dtype == "str":
-        return trimmed(pd.Index(column), table.escaped).array
+        return cells.trimmed(pd.Index(column), table.escaped).array
     return table.text(name)
 
 
@@ -116,11 +108,12 @@ def narrowed(values: np.ndarray) -> np.ndarray:
 def as_truth(table: Table, role: str) -> pd.arrays.BooleanArray:
     if (column := table.cells[role]).dtype.kind == "b":
         return pd.array(column, dtype="boolean")
-    cells = table.text(role)
-    missing, unknown = is_missing(cells), per_text(cells, lambda text: truth_of(text) is None)
+    text = table.text(role)
+    missing = cells.is_missing(text)
+    unknown = cells.per_text(text, lambda cell: cells.truth_of(cell) is None)
     remedy = f"Write true or false, or if it means something else, give --column {role}="
     table.refuse(unknown & ~missing, remedy, role)
-    return pd.arrays.BooleanArray(per_text(cells, truth_of), missing)
+    return pd.arrays.BooleanArray(cells.per_text(text, cells.truth_of), missing)
 
 
 def as_times(table: Table, name: str) -> Any:
@@ -135,10 +128,10 @@ def as_times(table: Table, name: str) -> Any:
         return pd.DatetimeIndex(ms.round().astype("datetime64[ms]"), tz="UTC").array
     if (times := _cast(column, pa.timestamp("us", "UTC"))) is not None:
         return pd.DatetimeIndex(times, tz="UTC", copy=False).array
-    cells = table.text(name)
-    parsed = _parse_times(cells.categories).array.take(cells.codes, allow_fill=True)
+    text = table.text(name)
+    parsed = _parse_times(text.categories).array.take(text.codes, allow_fill=True)
     message = "left out the time of {rows}, which is none or does not tell the day from the month."
-    table.note(parsed.isna() & ~is_missing(cells), "unread_times", message)
+    table.note(parsed.isna() & ~cells.is_missing(text), "unread_times", message)
     return parsed
 
 
@@ -163,10 +156,10 @@ def _parse_times(texts: pd.Index) -> pd.DatetimeIndex:
 
 def _cast(column: pd.Series, kind: pa.DataType) -> np.ndarray | None:
     """The values, if they are typed as such or written as programs write them."""
-    coded = isinstance(cells := column.array, pd.Categorical)
+    coded = isinstance(column.dtype, pd.CategoricalDtype)
     with suppress(pa.ArrowException, OverflowError):
-        distinct = pa.array(cells.categories if coded else column)
+        distinct = pa.array(column.array.categories if coded else column)
         distinct[:50].cast(kind)  # Arrow is slow to fail, so a few cells are tried first.
         values = np.asarray(distinct.cast(kind))
-        return pd.api.extensions.take(values, cells.codes, allow_fill=True) if coded else values
+        return take(values, column.array.codes, allow_fill=True) if coded else values
     return None

@@ -68,8 +68,8 @@ def test_a_mistake_is_refused_with_its_place_and_value(read, content, message):
         ("worker,left,right,label\n1,x,y,x\n2,x,y,x\n1,x,y,x\n", 3, "kept 1 row (row 4)"),
         ("id,left,right,winner\n1,x,y,tie\n2,x,y,tie\n1,x,y,tie\n", 3, "kept 1 row (row 4)"),
         (PAIRS + "\n,,\n", 1, "skipped 2 rows (first: row 3)"),
-        (PAIRS + "x,X,X\n", 2, "Kept apart item names"),
-        (PAIRS + "a b,y,y\na\u00a0b,y,y\n", 3, "Merged item names"),
+        (PAIRS + "x,X,X\n", 2, "were kept: 'X', 'x'"),
+        (PAIRS + "a b,y,y\na\u00a0b,y,y\n", 3, "were merged"),
     ],
 )
 def test_what_is_handled_is_counted(read, content, rows, note):
