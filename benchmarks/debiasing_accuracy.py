@@ -48,6 +48,12 @@ HARD = {
     "15% go against the badge": Badged(contrarians=0.15),
     "lopsided, a third unbadged": Badged("lopsided", "sushi", per_question=True),
     "camps": each_kind(Badged(tastes="camps")),
+    "a strength per item, 4 items": Badged(items=4, each=12, item_strength=0.65),
+    "lopsided, 41 items": Badged("lopsided", "sushi", items=41, per_question=True),
+    "followers and as many opposed": Badged("followers", contrarians=0.26),
+    "careless people and answers": each_kind(Badged(careless=(0.1, 0.1))),
+    "one baseline": Tournament(30, 1500, baseline=True, spread=1),
+    "three judges": Tournament(8, 900, spread=0.3, people=3, taste=0.3),
 }
 GRID = {
     f"{items} items, {each} answers each, {'ids' if ids else 'no ids'}": each_kind(
@@ -123,8 +129,8 @@ def average(scenario: Scenario, studies: int = STUDIES, stability: bool = True) 
 
 
 def results(name: str, found: pd.Series) -> Iterator[Result]:
-    peer = str(found[["stratified", "plain"]].idxmin())
-    yield Result.against(name, found["model"], "error", peer, found[peer], times=1 / 1.1)
+    for peer in ("stratified", "plain"):
+        yield Result.against(name, found["model"], "error", peer, found[peer], times=1 / 1.1)
     for work, key, low, high in (
         ("intervals cover", "covers", 90, 100),
         ("stable studies rejected", "model rejects", 0, 10),

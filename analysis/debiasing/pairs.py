@@ -76,7 +76,7 @@ class Pairs:
         return matrix
 
 
-def summing(group: np.ndarray, groups: int, weight: np.ndarray) -> sparse.csr_array:
+def summing(group: np.ndarray, groups: int, weight: np.ndarray) -> sparse.csc_array:
     """The matrix that adds up weighted entries by group."""
-    places = group.astype(np.int32), np.arange(len(group), dtype=np.int32)
-    return sparse.csr_array((weight, places), shape=(groups, len(group)))
+    starts = np.arange(len(group) + 1, dtype=np.int32)
+    return sparse.csc_array((weight, group.astype(np.int32), starts), shape=(groups, len(group)))

@@ -22,8 +22,7 @@ from analysis.inference.units import FEW_JUDGES, Spread, effective_number, overa
 FEWEST_IN_ARM = 5  # to be resampled apart from the other arms
 BATCH_CELLS = 4_000_000
 # Past this many displays and units, drawing every unit in every draw would take most of the time.
-MANY_TO_SKETCH = 50_000
-SKETCHED_DRAWS = 3
+MANY_TO_SKETCH = 15_000
 OTHER = "other"  # the source of errors that an estimator draws for itself
 
 
@@ -144,7 +143,7 @@ class Resampler:
         """
         sources, freedom = {}, {}
         for unit, grouping in self.sampled.groupings.items():
-            many = min(len(grouping) * SKETCHED_DRAWS, len(self.sampled.displays)) > MANY_TO_SKETCH
+            many = min(len(grouping), len(self.sampled.displays)) > MANY_TO_SKETCH
             noises = self._sketch if pooled and many else self.win_noise
             batches = [respond(noise).T for noise in noises(residuals, unit)]
             nothing = np.zeros((len(self.comparisons.displays), 1))
@@ -171,19 +170,21 @@ class Resampler:
                 yield by_unit @ self.multipliers(unit, done * sizes[0], size)
 
     def _sketch(self, residuals: NDArray, unit: str) -> Iterator[sparse.csr_array]:
-        """Like `win_noise`, with each unit in a few draws only, which keeps the variances."""
-        data, order = self.sampled, np.argsort(self.sampled.display, kind="stable")
-        grouping, rng = data.groupings[unit], self.common_rng(f"{unit} sketch")
-        shape = (int(grouping.codes[-1]) + 1, SKETCHED_DRAWS)
-        drawn = rng.integers(2 * self.count, size=shape, dtype=np.int32)
-        draw, sign = np.divmod(drawn[grouping.codes[grouping.index[order]]], 2)
-        values = (data.weighted(residuals) * self._scale(unit)[grouping.index])[order, None]
-        values = values * np.sqrt(self.count / SKETCHED_DRAWS) * (2 * sign - 1)
-        starts = np.searchsorted(data.display[order], np.arange(len(data.displays) + 1))
-        yield sparse.csr_array(
-            (values.ravel(), draw.ravel(), SKETCHED_DRAWS * starts.astype(np.int32)),
-            shape=(len(data.displays), self.count),
-        )
+        """Like `win_noise`, with each unit in a few draws only, which keeps the variances.
+
+        They are so many that every draw has an answer or two about each item.
+        """
+        data, grouping = self.sampled, self.sampled.groupings[unit]
+        each = -(-self.count * len(data.items) // len(data))
+        # A unit's numbers, each a draw and a sign, go in even steps from a random start.
+        rng, shape = self.common_rng(f"{unit} sketch"), (int(grouping.codes[-1]) + 1, 2)
+        start, step = rng.integers(2 * self.count, size=shape, dtype=np.int32)[grouping.codes].T
+        drawn = (start + np.arange(each, dtype=np.int32)[:, None] * step).T % (2 * self.count)
+        drawn = drawn[grouping.index]
+        values = data.weighted(residuals) * self._scale(unit)[grouping.index]
+        values = values[:, None] * np.sqrt(self.count / each) * (2 * (drawn & 1) - 1)
+        places = np.repeat(data.display, each), (drawn >> 1).ravel()
+        yield sparse.csr_array((values.ravel(), places), shape=(len(data.displays), self.count))
 
     def batches(self, rows: int) -> list[int]:
         """How many draws to make at a time, so that arrays with this many rows stay small."""

@@ -114,6 +114,8 @@ class Badged:
     position_following: float = 0
     contrarians: float = 0
     """The share of people who always choose against the badge."""
+    careless: tuple[float, float] = (0, 0)
+    """The shares of people who answer at random, and of the others' answers that are random."""
 
     def __call__(self, seed: int) -> Study:
         variant = seed % TRUTHS if self.tastes in ("spread", "divisive") else 0
@@ -126,6 +128,7 @@ class Badged:
             table[name].cat.codes.to_numpy().reshape(2, people, self.each).copy()
             for name in ("left", "right", "emphasized", "chosen")
         )
+        sides = left, right
         left, right, badged, cued = left[0], right[0], badged[0], chosen[0]
         if self.item_strength:
             tastes, person = crowd.draw(people, rng).utilities, np.arange(people)[:, None]
@@ -136,6 +139,10 @@ class Badged:
         against = (rng.random((people, 1)) < self.contrarians) & (badged >= 0)
         cued[:] = np.where(against, np.where(badged == left, right, left), cued)
         cued[:] = np.where(rng.random(left.shape) < self.position_following, left, cued)
+        attends = rng.random((2, people, 1)) >= self.careless[0]
+        attends = attends & (rng.random(chosen.shape) >= self.careless[1])
+        chosen = np.where(attends, chosen, np.where(rng.random(chosen.shape) < 0.5, *sides))
+        truth = 0.5 + (truth - 0.5) * (1 - self.careless[0]) * (1 - self.careless[1])
         table["chosen"] = pd.Categorical.from_codes(chosen.ravel(), item_names(self.items))
         table["procedure"] = pd.Categorical(["cued", "random"]).repeat(people * self.each)
         return Study(table if self.ids else table.drop(columns=["participant", "trial"]), truth)
@@ -149,6 +156,8 @@ class Tournament:
     answers: int = 9000
     reach: int | None = None
     """Each item meets only those within this many places."""
+    baseline: bool = False
+    """Each item meets only the middle one."""
     spread: float = 1.75
     """The deviation of the utilities, in log odds."""
     people: int = 200
@@ -164,8 +173,10 @@ class Tournament:
         by_context = rng.normal(0, 0.6 * bool(self.contexts), (2, self.contexts or 1, self.items))
         tastes = rng.normal(0, self.taste, (2, self.people, self.items))
         first, second = np.triu_indices(self.items, 1)
-        allowed = np.flatnonzero(second - first <= (self.reach or self.items))
-        pair = rng.choice(allowed, 2 * self.answers)
+        allowed = second - first <= (self.reach or self.items)
+        if self.baseline:
+            allowed = (first == self.items // 2) | (second == self.items // 2)
+        pair = rng.choice(np.flatnonzero(allowed), 2 * self.answers)
         left, right = rng.permuted([first[pair], second[pair]], axis=0)
         procedure, row = np.divmod(np.arange(len(pair)), self.answers)
         person, context = row % self.people, rng.integers(self.contexts or 1, size=len(pair))

@@ -1,6 +1,7 @@
 """The model against known truths. benchmarks/debiasing_accuracy.py has the long versions."""
 
 from functools import cache
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -76,6 +77,11 @@ HARD_CASES = {
     "tastes far from normal": (Badged("shift", "camps"), 3, 0.031),
     "design effects": (Badged("followers", "close"), 3, 0.03),
     "asymmetry": (Badged("lopsided", "sushi", per_question=True), 3, 0.03),
+    "asymmetry among many items": (Badged("lopsided", "sushi", 30, per_question=True), 2, 0.05),
+    "lapses": (Badged("shift", careless=(0, 0.2), answers=20_000), 2, 0.017),
+    "a narrow prior for few answers": (Tournament(7, 55, spread=0.6, people=55), 30, 0.1075),
+    "strengths of four items": (Badged(items=4, each=12, item_strength=0.65), 4, 0.022),
+    "one baseline": (Tournament(30, 1500, baseline=True, spread=1), 3, 0.065),
     "trends": (Tournament(reach=3), 3, 0.03),
     "quality that goes with a covariate": (Tournament(100, 1500, spread=1, verbosity=1.5), 3, 0.05),
 }
@@ -147,6 +153,60 @@ def test_a_cycle_of_preferences_survives(counted):
     table = counted(*[(a, b, 400, 100) for a, b in cycle], *[(b, a, 100, 400) for a, b in cycle])
     matrix = analysis.debias(table).matrices["all"]
     assert [matrix.loc[pair] for pair in cycle] == pytest.approx([0.8] * 3, abs=0.02)
+
+
+def test_with_enough_uncued_answers_any_asymmetry_is_left_out():
+    rng, names = np.random.default_rng(0), list("abcde")
+    rows = []
+    for first, second in combinations(range(5), 2):
+        truth, lean = 0.5 + 0.04 * (second - first), rng.uniform(-0.1, 0.1)
+        for badged, chance in (
+            (None, truth),
+            (first, truth + lean + 0.15),
+            (second, truth + lean - 0.15),
+        ):
+            for left, right, wins in ((first, second, chance), (second, first, 1 - chance)):
+                badge = None if badged is None else names[badged]
+                rows.append(
+                    (names[left], names[right], badge, round(1e5 * wins), round(1e5 * (1 - wins)))
+                )
+    table = pd.DataFrame(rows, columns=["left", "right", "emphasized", "left_wins", "right_wins"])
+    matrix = analysis.debias(analysis.read_responses(table)).matrices["all"].loc[names, names]
+    assert matrix.to_numpy() == pytest.approx(
+        0.5 + 0.04 * -np.subtract.outer(range(5), range(5)), abs=0.005
+    )
+
+
+def test_two_judges_with_long_sessions_show_how_the_cue_acts():
+    study = Badged(each=1500, answers=3000, per_question=True)
+    found = pd.concat(analysis.debias(study(seed).cued).mechanisms for seed in range(3))
+    assert found["following_low"].mean() > 0.15
+
+
+def test_a_fifth_of_a_real_file_with_five_contexts_predicts_the_rest(public_data):
+    table = analysis.read_responses(public_data / "pwcmp" / "tone_mapping.csv")
+    rng, errors = np.random.default_rng(0), []
+    for _ in range(20):
+        fitted = rng.permutation(len(table)) < len(table) / 5
+        chances = analysis.debias(table[fitted], resamples=100).matrices["all"].stack()
+        rest = table[~fitted]
+        predicted = chances.loc[list(zip(rest["left"], rest["right"], strict=True))]
+        errors += list(predicted.to_numpy() - (rest["chosen"] == rest["left"]))
+    # choix 0.4.1, with the best penalty in hindsight, has a skill of 0.228 on the same splits.
+    assert 1 - np.mean(np.square(errors)) / 0.25 > 0.228 - 0.01
+
+
+def test_strengths_that_the_data_cannot_show_widen_the_intervals_within_bounds(counted):
+    # With one baseline and two rivals, a strength for the baseline looks like a utility.
+    displays = [
+        (*sides, *wins, badge)
+        for rival in "bc"
+        for sides in (("a", rival), (rival, "a"))
+        for badge, wins in zip(sides, ((700, 300), (300, 700)), strict=True)
+    ]
+    low, high = analysis.debias(counted(*displays)).intervals["all"]
+    assert (high - low).loc["a", "c"] > 0.06
+    assert (high - low).loc["b", "c"] < 0.125
 
 
 def test_a_sparse_design_of_many_items_is_ranked():

@@ -99,3 +99,20 @@ def test_the_bound_holds_a_true_distance_and_is_not_far_above_it(items):
         table = table[table["procedure"] != "random"]
         row = verdicts(table, "model", reference="cued", resamples=200).iloc[0]
         assert true <= row["distance_high"] < 1.5 * true + 1.5 * row["noise_floor"]
+
+
+def test_items_that_do_not_differ_are_stable_to_within_a_useful_bound():
+    same = Tournament(20, 2000, spread=0)
+    rows = pd.concat(
+        verdicts(same(seed).responses, "model", resamples=200) for seed in range(16, 36)
+    )
+    assert (rows["p_value"] <= 0.05).sum() <= 2
+    assert rows["distance_high"].mean() < 0.08
+
+
+def test_estimates_that_agree_by_luck_do_not_give_a_bound_of_zero(counted):
+    half = counted(("a", "b", 30, 20), ("b", "a", 20, 30))
+    table = pd.concat([half.assign(procedure=name) for name in ("random", "other")])
+    row = verdicts(table.reset_index(drop=True), "model").iloc[0]
+    assert row["distance"] == pytest.approx(0, abs=1e-6)
+    assert row["distance_high"] > row["noise_floor"]

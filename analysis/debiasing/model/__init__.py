@@ -5,72 +5,52 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import ThreadpoolController
 
 from analysis.core.comparisons import Comparisons
 from analysis.core.cues import Term
 from analysis.core.graph import graph_faults
 from analysis.core.notes import Note
 from analysis.debiasing.estimate import Estimate, Mechanism
-from analysis.debiasing.model.design import Design, Sway
-from analysis.debiasing.model.matrix import without_cues
-from analysis.debiasing.model.population import Population, link
-from analysis.debiasing.model.sway import sway_of
+from analysis.debiasing.model.design import Design
+from analysis.debiasing.model.matrix import Matrix
+from analysis.debiasing.model.people import People
+from analysis.debiasing.model.regression import Regression, link
+from analysis.debiasing.model.sway import following_errors, habit_shares, sway_of
+from analysis.debiasing.model.uneven import Uneven
 from analysis.debiasing.pairs import Pairs
 from analysis.inference.resampling import Resampler
 
-# The matrices are small or are waiting on memory, so more threads would only slow each other.
-_THREADS = ThreadpoolController()
 
-
-@_THREADS.wrap(limits=1, user_api="blas")
 def smoothed_chances(data: Comparisons) -> NDArray:
     """Pr[left chosen] in each display, cues and all."""
-    return Population(Design(data)).chance
+    return Regression(Design(data)).chance
 
 
-@_THREADS.wrap(limits=1, user_api="blas")
 def model(data: Comparisons, resampler: Resampler, wanted: Pairs) -> Estimate:
     design = Design(data)
-    fit, sway, mechanisms = Population(design), None, []
+    fit, uneven, mechanisms = Regression(design), None, []
     if design.cues:
-        pulls = np.array([_pull(fit, cue.name) for cue in design.cues])
-        sway = sway_of(fit, pulls)
-        mechanisms = list(_mechanisms(fit, sway))
-        fit.refit(sway, _uneven(design, pulls[[cue.optional for cue in design.cues]], sway))
+        people = People(fit)
+        mechanisms = list(_mechanisms(fit, people))
+        # With two items, a strength for each cannot be told from their utilities.
+        if any(cue.optional for cue in design.cues) and len(design.pairs) > 1:
+            uneven = Uneven(fit, people)
+        fit.effects[fit.names == "shifts"] = people["shifts"]
+        fit.refit(sway_of(people, fit), uneven.blocks if uneven else {})
     fit.allow_for_clusters(resampler.sampled)
-    estimate = without_cues(fit, sway, resampler, wanted)
+    estimate = Matrix(fit, uneven, wanted).estimate(resampler)
     return replace(estimate, notes=tuple(_notes(design)), mechanisms=tuple(mechanisms))
 
 
-def _pull(first: Population, cue: str) -> NDArray:
-    """By display: how much likelier the left item is than if the cue changed sides, on average."""
-    mine = [term.cue == cue for term in first.design.terms]
-    # A cue with no effect at all still needs a direction, for the habits to refer to.
-    shifts = np.where(np.abs(first["shifts"]) < 1e-6, 1e-6, first["shifts"])
-    shift = shifts[mine] @ first.design.values[mine]
-    rest = np.average((first.margin - shift) ** 2, weights=first.totals)
-    return 2 * link(shift / np.sqrt(1 + rest))[0] - 1
-
-
-def _uneven(design: Design, pulls: NDArray, sway: Sway) -> dict[str, NDArray]:
-    """The blocks for cues that a question can do without, which may act unevenly."""
-    if not len(pulls):
-        return {}
-    blocks, uncued = design.strength_blocks(pulls, sway), np.abs(pulls).sum(axis=0) == 0
-    if uncued.any():
-        control = Population(design, uncued[design.data.display])
-        blocks |= design.asymmetry_blocks(pulls, control.utilities(control.effects))
-    return blocks
-
-
-def _mechanisms(first: Population, sway: Sway) -> Iterator[Mechanism]:
+def _mechanisms(first: Regression, people: People) -> Iterator[Mechanism]:
     """For each level of the experiment's own cues, or for position where it has none."""
-    design, data = first.design, first.data
+    design, data, (along, against) = first.design, first.data, habit_shares(people)
     evidence = "participants" if data.clustered and data.size > data.people else "counts"
+    following = people.following * (1 - np.sum(along + against)) + along - against
+    found = following + 1.96 * np.outer([0, -1, 1], following_errors(people))
     shares = {
-        cue.name: np.clip(share + 1.96 * error * np.array([0, -1, 1]), 0, 1)
-        for cue, share, error in zip(design.cues, *sway.following, strict=True)
+        cue.name: share
+        for cue, share in zip(design.cues, (found / people.effects).clip(0, 1).T, strict=True)
         if cue.optional or data.displays.plain
     }
     for term, values, shift in zip(design.terms, design.values, first["shifts"], strict=True):

@@ -52,7 +52,7 @@ def _sample(data: Comparisons) -> tuple[NDArray, NDArray, NDArray]:
     if not data.clustered:
         kind = dense_codes(kind)[0]
         # Without people there is less to learn, and each answer costs a session.
-        copies = _thinned(np.bincount(kind, data.weight), MOST_ANSWERS // 4)
+        copies = _thinned(np.bincount(kind, data.weight), MOST_ANSWERS // 10)
         read = np.flatnonzero(copies)
         return an_example(kind)[read], np.arange(len(read)), copies[read]
     row = np.arange(len(data))
