@@ -183,8 +183,8 @@ def test_two_judges_with_long_sessions_show_how_the_cue_acts():
     assert found["following_low"].mean() > 0.15
 
 
-def test_a_fifth_of_a_real_file_with_five_contexts_predicts_the_rest(public_data):
-    table = analysis.read_responses(public_data / "pwcmp" / "tone_mapping.csv")
+def test_a_fifth_of_a_real_file_with_five_contexts_predicts_the_rest(real_data):
+    table = analysis.read_responses(real_data / "pwcmp" / "tone_mapping.csv")
     rng, errors = np.random.default_rng(0), []
     for _ in range(20):
         fitted = rng.permutation(len(table)) < len(table) / 5
