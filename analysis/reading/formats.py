@@ -85,17 +85,20 @@ def _read_json(source: Source, header: Header, *, is_array: bool) -> Table:
             text = "[" + ",".join(map(lines.__getitem__, numbers)) + "]"
         try:
             records = json.loads(text)
-            # A key may be left out where its value is empty, so any block can bring a new one.
-            headings |= dict.fromkeys(chain.from_iterable(map(dict.keys, records)))
-        except (ValueError, TypeError, RecursionError) as error:
+            rows = dict(zip(numbers or range(1, len(records) + 1), records, strict=True))
+        except (ValueError, RecursionError) as error:
             line = getattr(error, "lineno", 1)
             raise InputError(
-                f"{source.name}, line {numbers[:line][-1] if numbers else line}: the rows from "
-                "about here are not JSON objects. If the file is truncated, copy it again."
+                f"{source.name}, line {numbers[:line][-1] if numbers else line}: the text from "
+                "about here is not valid JSON. If the file is truncated, copy it again."
             ) from error
+        if other := next((n for n in rows if not isinstance(rows[n], dict)), None):
+            raise InputError(f"{source.name}, row {other} is not a JSON object, as each must be.")
+        # A key may be left out where its value is empty, so any block can bring a new one.
+        headings |= dict.fromkeys(chain.from_iterable(records))
         wanted = header.wanted(list(headings)).values()
         columns = {name: _json_column([each.get(name) for each in records]) for name in wanted}
-        pieces.append(pd.DataFrame(columns, numbers or range(1, len(records) + 1)))
+        pieces.append(pd.DataFrame(columns, list(rows)))
         check_size(source.name, first - 1)
     return Table(source.name, pd.concat(pieces), list(headings))
 

@@ -16,6 +16,8 @@ from analysis.core.errors import InputError
 from analysis.reading import cells
 from analysis.reading.grid import Table
 
+_UTC_TIME = pa.timestamp("us", "UTC")
+
 
 def as_numbers(table: Table, name: str, usual: str = "") -> np.ndarray:
     """`usual` is the decimal mark of a column that reads both ways, unless the user named one."""
@@ -120,13 +122,12 @@ def as_times(table: Table, name: str) -> Any:
     """Times in UTC. No estimate needs them, so those that cannot be read are only counted."""
     if (column := table.cells[name]).dtype.kind == "M":
         return pd.to_datetime(column, utc=True).array
-    if holds_numbers(table, name):
+    n = as_numbers(replace(table, decimal=None), name, ".") if holds_numbers(table, name) else 0
+    if not np.any((n < 1e4) | (n >= 1e13)):
         # A spreadsheet counts days from 1899-12-30; programs count (milli)seconds from 1970.
-        n = as_numbers(replace(table, decimal=None), name, ".")
         ms = np.select([n < 1e5, n < 1e11], [(n - 25569) * 864e5, n * 1e3], n)
-        ms[(n < 1e4) | (n >= 1e13)] = np.nan
         return pd.DatetimeIndex(ms.round().astype("datetime64[ms]"), tz="UTC").array
-    if (times := _cast(column, pa.timestamp("us", "UTC"))) is not None:
+    if column.dtype.kind == "O" and (times := _cast(column, _UTC_TIME)) is not None:
         return pd.DatetimeIndex(times, tz="UTC", copy=False).array
     text = table.text(name)
     parsed = _parse_times(text.categories).array.take(text.codes, allow_fill=True)

@@ -43,6 +43,8 @@ TRIALS = "participant,trial,left,right,chosen\np,1,x,y,x\n"
         ('left,right,chosen,note\nx,y,x,"so\nx,y,y,\nx,y,y,\n', "row 2: a quotation mark"),
         ('left,right,chosen,note\nx,y,x,"a\nb"\nx,y,x,"so\nx,y,y,\nx,y,y,"c"\n', "row 3: a quota"),
         ('{"left": "x", "right": "y", "chosen": "x"}\n{"left": "x', "line 2: .*truncated"),
+        ('{"left": "x", "right": "y", "chosen": "x"}\n\n3\n', "row 3 is not a JSON object"),
+        ('{"left": "x", "right": "y", "chosen": "x"}, {}\n', "line 1: .*not valid JSON"),
         (gzip.compress(PAIRS.encode(), mtime=0)[:-9], "truncated gzip"),
         (b"PAR1 and no more", "truncated Parquet"),
         (b"PK\x03\x04 and no more", "not a workbook"),

@@ -161,6 +161,12 @@ def test_a_time_that_could_be_either_of_two_days_is_not_guessed(read):
     assert "does not tell the day from the month" in responses.attrs["notes"][0]
 
 
+def test_small_numbers_are_not_taken_for_times(read):
+    responses = read("left,right,chosen,answered_at\nx,y,x,12\nx,y,y,13.5\n")
+    assert responses.answered_at.isna().all()
+    assert [note.code for note in responses.attrs["notes"]] == ["unread_times"]
+
+
 def test_text_files_are_read_in_any_encoding_with_plain_line_ends(save):
     for encoding in ("utf-8", "utf-8-sig", "utf-16", "cp932"):
         assert analysis.read_text(save("トロ\r\nマグロ\r\n".encode(encoding))) == "トロ\nマグロ\n"
