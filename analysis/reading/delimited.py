@@ -1,4 +1,7 @@
-"""CSV and TSV. The text is cut into blocks of whole rows, which Arrow parses side by side."""
+"""CSV and TSV. The text is cut into blocks of whole rows, which Arrow parses side by side.
+
+Of the parsers that keep ids as text, Arrow is the quickest that pandas has already loaded.
+"""
 
 import os
 import re
@@ -33,7 +36,9 @@ def read_delimited(source: Source, sample: str, header: Header) -> Table:
         rows[0].insert(0, "")
     above, names = header.find(source.name, rows)
     wanted = {str(position): name for position, name in header.wanted(names).items()}
-    cells = text.read(above, unused=set(map(str, range(len(names)))) - wanted.keys())
+    pieces = text.read(above, unused=set(map(str, range(len(names)))) - wanted.keys())
+    cells = pd.DataFrame({name: _join(pieces.pop(name)) for name in list(pieces)}, copy=False)
+    cells.index += above + 1
     widths, table = cells.pop("width"), Table(source.name, cells, names, True, text.delimiter)
     for extra in (name for name in cells if int(name) >= len(names)):
         if header.present:
@@ -65,8 +70,8 @@ class _Text:
         self.start = self._split(self._tidy(sample), self.width)
         self.width = pc.mode(self.start["width"])[0]["mode"].as_py()
 
-    def read(self, above: int, unused: Collection[str]) -> pd.DataFrame:
-        """The rows below the first `above`, which are in the first block, under their numbers."""
+    def read(self, above: int, unused: Collection[str]) -> dict[str, pa.ChunkedArray]:
+        """The rows below the first `above`, which are all in the first block."""
         # Each distinct id is kept once. That gains nothing in a column such as times.
         kinds = {name: len(self.start[name].unique()) for name in self.start.column_names[1:]}
         coded = {name for name in kinds if kinds[name] < 0.98 * len(self.start)}
@@ -83,16 +88,16 @@ class _Text:
                 if len(jobs) > THREADS:  # Few blocks wait in memory.
                     pieces.append(jobs.popleft().result())
                     check_size(self.source.name, rows := rows + len(pieces[-1]))
-            pieces += [job.result() for job in jobs] or [self.start[:0]]
-            cells = pa.concat_tables(pieces, promote_options="permissive")
-            columns = dict(zip(cells.column_names, pool.map(_join, cells.columns), strict=True))
+        pieces += [job.result() for job in jobs] or [self.start[:0]]
+        rows = above + sum(map(len, pieces))
         if self.unsound:
             raise InputError(
-                f"{self.source.name}, row {above + len(cells) + 1}: a quotation mark is not closed "
+                f"{self.source.name}, row {rows + 1}: a quotation mark is not closed "
                 "where its cell ends. If the file is truncated, copy it again; otherwise close the "
                 "quotation, and double any quotation mark inside it."
             )
-        return pd.DataFrame(columns, range(above + 1, above + 1 + len(cells)), copy=False)
+        cells = pa.concat_tables(pieces, promote_options="permissive")
+        return dict(zip(cells.column_names, cells.columns, strict=True))
 
     def _whole_rows(self) -> Iterator[bytes]:
         """Blocks that end where a row does. Arrow would let a stray quote swallow later rows."""
@@ -158,10 +163,11 @@ def _encode(cells: pa.ChunkedArray) -> pa.DictionaryArray:
     return coded.cast(pa.dictionary(narrow, cells.type), safe=False)
 
 
-def _join(pieces: pa.ChunkedArray) -> pd.api.extensions.ExtensionArray:
+def _join(pieces: pa.ChunkedArray) -> pd.Series:
+    pa.default_memory_pool().release_unused()
     if pa.types.is_dictionary(pieces.type):  # Together they may need wider codes.
         pieces = pieces.cast(pa.dictionary(pa.int32(), pa.large_string()), safe=False)
-    return pieces.to_pandas().array
+    return pieces.to_pandas()
 
 
 def _check_short_rows(table: Table, widths: np.ndarray) -> None:

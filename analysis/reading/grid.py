@@ -94,9 +94,8 @@ class Table:
             self.cells = self.cells[~rows]
 
     def drop_empty_rows(self) -> None:
-        self.drop(
-            self.rows_where(lambda _, text: not text), "empty_rows", "skipped {rows} left empty."
-        )
+        empty = self.rows_where(lambda _, text: not text)
+        self.drop(empty, "empty_rows", "skipped {rows} left empty.")
 
     def _fill(self, rows: Any, message: str) -> str:
         """Put the first flagged row's cells in place of such marks as `{left}`."""
