@@ -111,6 +111,8 @@ class Badged:
     per_question: bool = False
     item_strength: float = 0
     """The mean of an exponential shift for each item, which replaces the crowd's own badge."""
+    strength_offset: float = 0
+    """What is taken from each item's shift, so that the badge may put people off."""
     position_following: float = 0
     contrarians: float = 0
     """The share of people who always choose against the badge."""
@@ -132,7 +134,8 @@ class Badged:
         left, right, badged, cued = left[0], right[0], badged[0], chosen[0]
         if self.item_strength:
             tastes, person = crowd.draw(people, rng).utilities, np.arange(people)[:, None]
-            push = rng.exponential(self.item_strength, self.items)[badged] * 2.5
+            strengths = rng.exponential(self.item_strength, self.items) - self.strength_offset
+            push = 2.5 * strengths[badged]
             margin = SHARPNESS * (tastes[person, left] - tastes[person, right])
             margin += push * (badged == left) - push * (badged == right)
             cued[:] = np.where(rng.random(left.shape) < expit(margin), left, right)

@@ -1,7 +1,7 @@
 """Further effects for the last fit, since a cue other than position may act unevenly."""
 
 from functools import reduce
-from itertools import repeat
+from itertools import compress, repeat
 from operator import add
 from typing import cast
 
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from analysis.core.cues import NONE, Cue
 from analysis.debiasing.model.information import scaled
 from analysis.debiasing.model.people import People
 from analysis.debiasing.model.regression import Regression
@@ -16,6 +17,8 @@ from analysis.debiasing.pairs import summing
 
 # A fit costs the cube of its effects, so only this many items or pairs get one each.
 MOST_COLUMNS = 500
+# A cue with no effect on average may still help some items and hurt others.
+LEAST_EFFECT = 0.1
 
 
 class Uneven:
@@ -24,9 +27,10 @@ class Uneven:
     def __init__(self, first: Regression, people: People) -> None:
         design, shown, count = first.design, first.data.displays, len(first.data.items)
         # Each cue's effect on the people whose answers the last fit keeps.
-        pulls = people.toward * np.abs(people.ordinary_effects)[:, None]
-        pulls, items = pulls[[cue.optional for cue in design.cues]], _most(design.item_totals)
-        bearers = np.where(pulls > 0, shown.left, shown.right)
+        pulls = people.toward * np.maximum(np.abs(people.ordinary_effects), LEAST_EFFECT)[:, None]
+        optional, items = [cue.optional for cue in design.cues], _most(design.item_totals)
+        pulls, cues = pulls[optional], compress(design.cues, optional)
+        bearers = np.where(list(map(_on_left, cues, pulls)), shown.left, shown.right)
         strengths = map(summing, bearers, repeat(count), pulls)
         self.blocks = {"strengths": reduce(add, strengths)[items].T}
 
@@ -38,9 +42,8 @@ class Uneven:
         utilities = people["stretch"] * first.utilities(first.effects)
         self.sums, shifts = np.add.outer(utilities, utilities), people["shifts"] @ design.values
         sums = self.sums[shown.left, shown.right]
-        sides = summing(shown.left, count, sums - shifts) - summing(
-            shown.right, count, sums + shifts
-        )
+        sides = summing(shown.left, count, sums - shifts)
+        sides -= summing(shown.right, count, sums + shifts)
         self.blocks["scales"] = sides.T @ self.scales
 
         # Whether a cue helps the weaker item more shows only against questions with no cue. So it
@@ -63,6 +66,12 @@ class Uneven:
         effects = control.information.solve_effects(*control.information.gradient(score))
         by_lead = last.totals * last.slope * (self._by_lead @ last["asymmetry"])
         return by_lead[:, None] * last.design.leads(control.utilities(effects))
+
+
+def _on_left(cue: Cue, pull: NDArray) -> NDArray:
+    """Whether the left item bears the cue. If both have one, it is the item that gains by it."""
+    left, right = (~np.isnan(x) if cue.numeric else x != NONE for x in (cue.left, cue.right))
+    return np.where(left == right, pull > 0, left)
 
 
 def _most(times: NDArray) -> NDArray:
