@@ -47,6 +47,10 @@ class Design:
             dtype=bool,
         )
         self.terms, self.values = list(compress(shown.terms, kept)), values[kept]
+        # People may heed which item shows the larger number, more than by how much.
+        signed = [term.numeric and term.assigned for term in self.terms]
+        self.terms += list(compress(self.terms, signed))
+        self.values = np.vstack([self.values, np.sign(self.values[signed])])
         names = {term.cue for term in self.terms}
         self.cues = [cue for cue in shown.cues if cue.assigned and cue.name in names]
         # The parts of a utility, items by effects. Without the last, the prior would credit a

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, ndtr, softmax
 
+from analysis.debiasing.model.following import Kinds
 from analysis.debiasing.model.propagation import Beliefs
 from analysis.debiasing.model.regression import Regression, link
 from analysis.debiasing.model.sessions import Sessions
@@ -32,6 +33,7 @@ def _priors(shifts: NDArray, effects: NDArray) -> dict[str, tuple[NDArray, float
         "taste": (np.ones(1), 1.5),  # logit of the tastes' share of a margin's variance
         "lapse": (np.full(1, -4.5), 1.5),  # logit
         "following": (np.zeros(len(effects)), 3),  # logit of its share of the cue's effect
+        "gap": (np.full(len(effects), -1.0), 1.5),  # logit of keen followers' rate less slack ones'
         "spread": (np.log((0.3 * effects) ** 2 + 0.05**2), 2),  # log variance of own shifts
         "habits": (np.full(2 * len(effects), -6.0), 2),  # log odds: with each cue, then against
     }
@@ -83,6 +85,7 @@ class People:
         leads = np.sign(np.vstack([self.cues, -self.cues]))
         self.tempted = (leads != 0) & (read.sizes[read.session] > 1)  # one answer shows no habit
         self._log_by_habit = np.log(np.where(leads * self._choice > 0, 1 - SLIP, SLIP))
+        self._rates = np.abs(self.following)[:, None]
         self._maximise()
 
     def __getitem__(self, name: str) -> NDArray:
@@ -146,7 +149,13 @@ class People:
         mean, variance = self.beliefs.cavities(self.prior)
         self._untracked = (tastes[read.sides] * ~read.tracked).sum(axis=0)
         self.considered, slope, by_variance = self.respond(mean, variance + self._untracked)
-        self.followed, self.considers = mixed(self.following[:, None] * self.cues)
+        leads = np.sign(self.following)[:, None] * self.cues
+        by_rate = self._choice * (leads / 2 - np.abs(leads) * self.considered)
+        others = (self._rates * by_rate).sum(axis=0) - self._rates * by_rate
+        unfollowed = 0.5 + self._choice * self.considered + others
+        self.kinds = Kinds(read, np.abs(self.following), expit(self["gap"]), unfollowed, by_rate)
+        self._rates = self.kinds.rates
+        self.followed, self.considers = mixed(self._rates * leads)
         chance = 0.5 + self._choice * (self.followed + self.considers * self.considered)
         self.likelihood = np.maximum(chance, 1e-6)
         self._gain = self._choice * self.considers / self.likelihood
@@ -155,20 +164,21 @@ class People:
     def scores(self) -> NDArray:
         """Each session's gradient of its log-likelihood, parameters by sessions."""
         read, beliefs = self.sessions, self.beliefs
-        overlap = (beliefs.overlap(self.prior) / read.sizes)[read.session]
+        overlap = beliefs.overlap(self.prior) + self.kinds.overlap(self.likelihood)
+        overlap = (overlap / read.sizes)[read.session]
         odds = read.total((self._log_by_habit - np.log(self.likelihood) - overlap) * self.tempted)
         kinds = softmax(np.pad(odds + self["habits"][:, None], ((0, 1), (0, 0))), axis=0)
         self.habit, self.ordinary = kinds[:-1], kinds[-1]
         self._excess = ((beliefs.mean**2 + beliefs.variance) / self.prior - 1).T / 2
 
-        pull = (self.following * expit(-self["following"]))[:, None] * self.cues
-        by_following = (pull / 2 - np.abs(pull) * self.considered) * self._choice / self.likelihood
+        by_rate, by_gap = self.kinds.scores()
         by_taste = read.total([self._by_variance * (self._untracked - expit(self["taste"]))])
         ordinary = [
             read.total(self._fixed * self._by_mean),
             self.noise * (by_taste + self._excess[: self.slots].sum(axis=0)),
             read.total([-expit(self["lapse"]) * self._gain * self.considered]),
-            read.total(by_following),
+            by_rate * (np.abs(self.following) * expit(-self["following"]))[:, None],
+            by_gap * (expit(self["gap"]) * expit(-self["gap"]))[:, None],
             self._excess[self.slots :],
         ]
         return np.vstack([np.vstack(ordinary) * self.ordinary, self.habit - self.habits[:, None]])

@@ -79,7 +79,9 @@ def _explained(people: People, won: NDArray) -> NDArray:
     shift = (people.beliefs.mean[read.session, people.slots :].T * people.cues).sum(axis=0)
     # Where tastes are little known, what the first fit missed of the items passes for a shift.
     trust = people.ordinary[read.session] * (1 - _unknown(people) ** 2)
-    return trust * (luck + people.considers * slope * shift)
+    followed, considers = mixed(people.following[:, None] * people.cues)
+    keenness = people.followed - followed + (people.considers - considers) * people.considered
+    return trust * (luck + keenness + people.considers * slope * shift)
 
 
 def _deviations(people: People) -> NDArray:
