@@ -52,6 +52,9 @@ HARD = {
     "lopsided, 41 items": Badged("lopsided", "sushi", items=41, per_question=True),
     "followers and as many opposed": Badged("followers", contrarians=0.26),
     "careless people and answers": each_kind(Badged(careless=(0.1, 0.1))),
+    "following differs by person": Badged(following_by="person"),
+    "following differs by item": Badged(following_by="item"),
+    "a badge that puts people off": Badged(item_strength=0.65, strength_offset=1.5),
     "one baseline": Tournament(30, 1500, baseline=True, spread=1),
     "three judges": Tournament(8, 900, spread=0.3, people=3, taste=0.3),
 }
@@ -86,24 +89,19 @@ def plain_error(study: Study) -> float:
 def measure(scenario: Scenario, seed: int, stability: bool) -> dict[str, float]:
     study = scenario(seed)
     table, true_distance = study.with_other_tastes(seed) if stability else (study.cued, 0)
-    found = analysis.assess_stability(
-        table, ["stratified", "model"], resamples=RESAMPLES, seed=seed
-    )
+    model = analysis.debias(table, resamples=RESAMPLES, seed=seed)
+    stratified = analysis.debias(study.cued, "stratified", resamples=100)
     row = {"plain": plain_error(study)}
-    for method, result in found.debiased.items():
-        misses, ours = study.misses(result.matrices["cued"]), result.estimates["cued"]
-        row[method] = np.abs(misses).mean() if len(misses) else np.nan
-        if stability:
-            stable, unstable = (
-                distance.compare(ours, result.estimates[name], result.pairs, seed)
-                for name in ("random", "other")
-            )
-            row[f"{method} rejects"] = stable.get("p_value", np.nan) <= distance.LEVEL
-            row["bound"], row["holds"] = (
-                stable.get("distance_high"),
-                unstable.get("distance_high", 1) >= true_distance,
-            )
-    model = found.debiased["model"]
+    for result in (stratified, model):
+        misses = study.misses(result.matrices["cued"])
+        row[result.method] = np.abs(misses).mean() if len(misses) else np.nan
+    if stability:
+        stable, unstable = (
+            distance.compare(model.estimates["cued"], model.estimates[name], model.pairs, seed)
+            for name in ("random", "other")
+        )
+        row["rejects"] = stable["p_value"] <= distance.LEVEL
+        row["holds"] = unstable["distance_high"] >= true_distance
     if model.intervals:
         low, high = map(study.misses, model.intervals["cued"])
     else:
@@ -133,7 +131,7 @@ def results(name: str, found: pd.Series) -> Iterator[Result]:
         yield Result.against(name, found["model"], "error", peer, found[peer], times=1 / 1.1)
     for work, key, low, high in (
         ("intervals cover", "covers", 90, 100),
-        ("stable studies rejected", "model rejects", 0, 10),
+        ("stable studies rejected", "rejects", 0, 10),
         ("distance_high holds", "holds", 93, 100),
     ):
         if key in found:

@@ -113,6 +113,8 @@ class Badged:
     """The mean of an exponential shift for each item, which replaces the crowd's own badge."""
     strength_offset: float = 0
     """What is taken from each item's shift, so that the badge may put people off."""
+    following_by: str = ""
+    """`person` or `item`: each has a rate of following, from Beta(1, 2), and there is no shift."""
     position_following: float = 0
     contrarians: float = 0
     """The share of people who always choose against the badge."""
@@ -132,13 +134,17 @@ class Badged:
         )
         sides = left, right
         left, right, badged, cued = left[0], right[0], badged[0], chosen[0]
-        if self.item_strength:
+        if self.item_strength or self.following_by:
             tastes, person = crowd.draw(people, rng).utilities, np.arange(people)[:, None]
             strengths = rng.exponential(self.item_strength, self.items) - self.strength_offset
             push = 2.5 * strengths[badged]
             margin = SHARPNESS * (tastes[person, left] - tastes[person, right])
             margin += push * (badged == left) - push * (badged == right)
             cued[:] = np.where(rng.random(left.shape) < expit(margin), left, right)
+        if self.following_by:
+            owner = badged if self.following_by == "item" else person
+            follows = rng.random(left.shape) < rng.beta(1, 2, owner.max() + 1)[owner]
+            cued[:] = np.where(follows & (badged >= 0), badged, cued)
         against = (rng.random((people, 1)) < self.contrarians) & (badged >= 0)
         cued[:] = np.where(against, np.where(badged == left, right, left), cued)
         cued[:] = np.where(rng.random(left.shape) < self.position_following, left, cued)

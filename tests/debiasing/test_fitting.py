@@ -12,6 +12,7 @@ from scipy.stats import halfcauchy, norm
 import analysis
 from analysis.debiasing.model import information, priors, regression, sessions, uneven
 from analysis.debiasing.model.design import Design
+from analysis.debiasing.model.following import WIDEST_GAP
 from analysis.debiasing.model.people import People
 from analysis.debiasing.model.regression import Regression, link
 from analysis.inference import resampling
@@ -44,7 +45,9 @@ def settled(people):
 def log_evidence(people):
     """Of each session's answers, from a person with no habit."""
     by_answer = people.sessions.total([np.log(people.likelihood)])[0]
-    return by_answer + people.beliefs.overlap(people.prior)
+    return (
+        by_answer + people.beliefs.overlap(people.prior) + people.kinds.overlap(people.likelihood)
+    )
 
 
 def test_the_link_lies_between_probit_and_logit_and_has_the_right_slope():
@@ -84,7 +87,10 @@ def test_each_persons_likelihood_agrees_with_monte_carlo(people, data):
     tastes = rng.normal(0, np.sqrt(people.tastes), (20_000, 4))
     shifts = rng.normal(0, np.exp(people["spread"] / 2), (20_000, 2))
     own = tastes[:, read.sides[0]] - tastes[:, read.sides[1]] + shifts @ people.cues
-    left = 0.5 + people.followed + people.considers * people.respond(own, 0 * own)[0]
+    gap, rate = WIDEST_GAP * expit(people["gap"]), np.abs(people.following)
+    rates = (rate * (1 - gap) + gap * (rng.random((20_000, 2)) < rate)) * np.sign(people.following)
+    considers = 1 - np.abs(rates) @ np.abs(people.cues)
+    left = 0.5 + rates @ people.cues / 2 + considers * people.respond(own, 0 * own)[0]
     chances = np.where(data.won[read.row] == 1, left, 1 - left)
     expected = logsumexp(read.total(np.log(chances)), axis=0) - np.log(len(own))
     np.testing.assert_allclose(log_evidence(people), expected, atol=0.15)

@@ -81,6 +81,10 @@ HARD_CASES = {
     "lapses": (Badged("shift", careless=(0, 0.2), answers=20_000), 2, 0.017),
     "a narrow prior for few answers": (Tournament(7, 55, spread=0.6, people=55), 30, 0.1075),
     "strengths of four items": (Badged(items=4, each=12, item_strength=0.65), 4, 0.022),
+    "following that differs by person": (Badged(following_by="person"), 3, 0.03),
+    "following that differs by item": (Badged(following_by="item"), 3, 0.036),
+    "a cue that puts people off": (Badged(item_strength=0.65, strength_offset=1.5), 2, 0.035),
+    "a cue that helps and hurts": (Badged(item_strength=0.65, strength_offset=0.65), 3, 0.03),
     "one baseline": (Tournament(30, 1500, baseline=True, spread=1), 3, 0.065),
     "trends": (Tournament(reach=3), 3, 0.03),
     "quality that goes with a covariate": (Tournament(100, 1500, spread=1, verbosity=1.5), 3, 0.05),
@@ -137,9 +141,9 @@ def test_a_cue_that_repels_is_removed_too():
     assert repelled.mechanisms["following"][0] == pytest.approx(
         -drawn.mechanisms["following"][0], abs=0.005
     )
-    np.testing.assert_allclose(
-        repelled.matrices["bandwagon"], drawn.matrices["bandwagon"], atol=0.005
-    )
+    # The strengths now belong to the other item of each pair, so the two differ a little.
+    gaps = repelled.matrices["bandwagon"] - drawn.matrices["bandwagon"]
+    assert gaps.abs().to_numpy().mean() < 0.008
 
 
 def test_it_says_when_it_assumed_symmetry():
@@ -175,6 +179,26 @@ def test_with_enough_uncued_answers_any_asymmetry_is_left_out():
     assert matrix.to_numpy() == pytest.approx(
         0.5 + 0.04 * -np.subtract.outer(range(5), range(5)), abs=0.005
     )
+
+
+def test_people_who_follow_the_larger_number_are_removed():
+    study, rng = Badged()(0), np.random.default_rng(0)
+    table = study.cued
+    fewer, more = np.sort(rng.lognormal(4, 1.3, (2, len(table))), axis=0)
+    on_left = table["emphasized"] == table["left"]
+    table = table.drop(columns="emphasized").assign(
+        cue_votes_left=np.where(on_left, more, fewer),
+        cue_votes_right=np.where(on_left, fewer, more),
+    )
+    assert np.abs(study.misses(analysis.debias(table).matrices["cued"])).mean() < 0.035
+
+
+def test_the_second_round_changes_little_where_it_begins(monkeypatch):
+    table, matrices = Badged(item_strength=0.15)(0).cued, []
+    for threshold in (0, np.inf):
+        monkeypatch.setattr("analysis.debiasing.model.UNEVEN", threshold)
+        matrices.append(analysis.debias(table, resamples=100).matrices["cued"].to_numpy())
+    assert 0 < np.abs(np.subtract(*matrices)).mean() < 0.006
 
 
 def test_two_judges_with_long_sessions_show_how_the_cue_acts():

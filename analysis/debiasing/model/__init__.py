@@ -1,6 +1,7 @@
 """`model`: what people would choose with no cue. docs/debiasing.md sets it out on one page."""
 
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -20,6 +21,10 @@ from analysis.debiasing.model.uneven import Uneven
 from analysis.debiasing.pairs import Pairs
 from analysis.inference.resampling import Resampler
 
+# Step 2 would miss following that differs by item. So if the strengths' deviation is above this,
+# they become part of the cue, and the three steps are taken again.
+UNEVEN = 0.3
+
 
 def smoothed_chances(data: Comparisons) -> NDArray:
     """Pr[left chosen] in each display, cues and all."""
@@ -29,15 +34,25 @@ def smoothed_chances(data: Comparisons) -> NDArray:
 def model(data: Comparisons, resampler: Resampler, wanted: Pairs) -> Estimate:
     design = Design(data)
     fit, uneven, mechanisms = Regression(design), None, []
+    optional = [cue for cue in design.cues if cue.optional]
     if design.cues:
         people = People(fit)
         mechanisms = list(_mechanisms(fit, people))
         # With two items, a strength for each cannot be told from their utilities.
-        if any(cue.optional for cue in design.cues) and len(design.pairs) > 1:
+        if optional and len(design.pairs) > 1:
             uneven = Uneven(fit, people)
         fit.effects[fit.names == "shifts"] = people["shifts"]
         fit.refit(sway_of(people, fit), uneven.blocks if uneven else {})
     fit.allow_for_clusters(resampler.sampled)
+
+    if uneven and fit.priors.deviation[fit.priors.kinds == "strengths"] > UNEVEN:
+        stronger = copy(design)
+        stronger.add_shift(optional[0], uneven.blocks["strengths"] @ fit["strengths"])
+        people = People(first := Regression(stronger))
+        mechanisms = list(_mechanisms(first, people))
+        # The strengths stay as free as they were, since following now holds their noise too.
+        fit.priors.known |= fit.priors.kinds == "strengths"
+        fit.refit(sway_of(people, first), {})
     estimate = Matrix(fit, uneven, wanted).estimate(resampler)
     return replace(estimate, notes=tuple(_notes(design)), mechanisms=tuple(mechanisms))
 

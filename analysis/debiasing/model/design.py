@@ -8,6 +8,7 @@ from scipy import linalg, sparse
 from scipy.special import ndtri
 
 from analysis.core.comparisons import Comparisons
+from analysis.core.cues import Cue, Term
 from analysis.core.graph import components, cue_cycles
 from analysis.debiasing.pairs import Pairs, summing
 
@@ -47,12 +48,12 @@ class Design:
             dtype=bool,
         )
         self.terms, self.values = list(compress(shown.terms, kept)), values[kept]
-        # People may heed which item shows the larger number, more than by how much.
-        signed = [term.numeric and term.assigned for term in self.terms]
-        self.terms += list(compress(self.terms, signed))
-        self.values = np.vstack([self.values, np.sign(self.values[signed])])
         names = {term.cue for term in self.terms}
         self.cues = [cue for cue in shown.cues if cue.assigned and cue.name in names]
+        for cue in (cue for cue in self.cues if cue.numeric):
+            # People may heed which number is the larger, more than by how much.
+            if (cue.direction * cue_cycles(shown.left, shown.right, cue.direction, items)).any():
+                self.add_shift(cue, cue.direction)
         # The parts of a utility, items by effects. Without the last, the prior would credit a
         # covariate with the quality that goes with it.
         self.parts = {
@@ -61,6 +62,11 @@ class Design:
             "covariates": sparse.coo_array(means[kept & numeric].T),
         }
         self.basis = sparse.hstack(list(self.parts.values()), format="csr")
+
+    def add_shift(self, cue: Cue, values: NDArray) -> None:
+        """One more way in which a cue may act, with a value for each display."""
+        self.terms = [*self.terms, Term(cue.name, numeric=True)]
+        self.values = np.vstack([self.values, values / np.abs(values[values != 0]).mean()])
 
     def leads(self, per_item: NDArray) -> NDArray:
         """Each display's value on the left, less that on the right."""

@@ -10,6 +10,9 @@ from scipy.special import expit, logit
 
 from analysis.debiasing.model.sessions import Sessions
 
+# Keener followers than this gap allows would be taken for people with a habit, and they for them.
+WIDEST_GAP = 0.65
+
 
 class Kinds:
     """Arrays have a row for each cue."""
@@ -17,8 +20,11 @@ class Kinds:
     def __init__(
         self, read: Sessions, rate: NDArray, gap: NDArray, unfollowed: NDArray, by_rate: NDArray
     ) -> None:
-        """An answer's likelihood is `unfollowed` + `by_rate`·the person's rate."""
-        self._read, self._rate, self._gap = read, rate[:, None] + 1e-9, gap[:, None]
+        """An answer's likelihood is `unfollowed` + `by_rate`·the person's rate.
+
+        `gap` is a share of the widest.
+        """
+        self._read, self._rate, self._gap = read, rate[:, None] + 1e-9, WIDEST_GAP * gap[:, None]
         least = self._rate * (1 - self._gap)
         self._slack, self._keen = (
             np.maximum(unfollowed + by_rate * each, 1e-6) for each in (least, least + self._gap)
@@ -34,7 +40,7 @@ class Kinds:
         if_slack = self._read.total(self._by_rate / self._slack) * (1 - keen)
         if_keen = self._read.total(self._by_rate / self._keen) * keen
         by_rate = (1 - gap) * (if_slack + if_keen) + (keen - rate) / (rate * (1 - rate))
-        return by_rate, (1 - rate) * if_keen - rate * if_slack
+        return by_rate, WIDEST_GAP * ((1 - rate) * if_keen - rate * if_slack)
 
     def overlap(self, likelihood: NDArray) -> NDArray:
         """What turns the sum of a person's leave-one-out log-likelihoods into their evidence."""

@@ -25,15 +25,17 @@ MAX_STEPS = 40
 TOLERANCE = 0.2  # the length of the last step, in standard errors
 
 
-def _priors(shifts: NDArray, effects: NDArray) -> dict[str, tuple[NDArray, float]]:
+def _priors(first: Regression, effects: NDArray) -> dict[str, tuple[NDArray, float]]:
     """The mean and deviation of each parameter's normal prior."""
+    # Position is taken to be a shift unless the answers say otherwise, as a home advantage is.
+    following = np.array([0 if cue.optional else -1.5 for cue in first.design.cues])
     return {
         "stretch": (np.ones(1), 0.5),
-        "shifts": (shifts, 2),
+        "shifts": (first["shifts"], 2),
         "taste": (np.ones(1), 1.5),  # logit of the tastes' share of a margin's variance
         "lapse": (np.full(1, -4.5), 1.5),  # logit
-        "following": (np.zeros(len(effects)), 3),  # logit of its share of the cue's effect
-        "gap": (np.full(len(effects), -1.0), 1.5),  # logit of keen followers' rate less slack ones'
+        "following": (following, 3),  # logit of its share of the cue's effect
+        "gap": (np.full(len(effects), -1.0), 2),  # logit of its share of the widest
         "spread": (np.log((0.3 * effects) ** 2 + 0.05**2), 2),  # log variance of own shifts
         "habits": (np.full(2 * len(effects), -6.0), 2),  # log odds: with each cue, then against
     }
@@ -71,11 +73,12 @@ class People:
         self._margins = np.vstack([first.left_out(read.row), first.design.values[:, read.display]])
         self._fixed = self._margins
 
-        priors = _priors(first["shifts"], self.effects)
+        priors = _priors(first, self.effects)
         self._centre = np.concatenate([mean for mean, _ in priors.values()])
         self._precision = np.concatenate([0 * mean + sd**-2.0 for mean, sd in priors.values()])
         self.names = np.repeat(list(priors), [len(mean) for mean, _ in priors.values()])
-        self.values = self._centre.copy()
+        # Habits are found sooner from above, where their gradients are not yet flat.
+        self.values = self._centre + 3 * (self.names == "habits")
         self._log_tastes, self._unevenness = np.zeros(len(first.data.items)), ITEM_SPREAD**2
 
         self.slots = read.items.shape[1]

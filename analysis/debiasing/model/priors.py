@@ -36,6 +36,7 @@ class Priors:
         self.kinds = np.array(["utilities"] * (group.max() + 1) + [*later, "residuals"])
         self._scale = np.array([(TYPICAL | KNOWN)[kind] for kind in self.kinds], dtype=float)
         self._scale[: group.max() + 1] *= np.maximum(FEW_ITEMS / np.bincount(group), 1)
+        self.known = np.isin(self.kinds, list(KNOWN))
         self.deviation, self.cautious = self._scale.copy(), self._scale.copy()
         self.design_effect, self._rate = np.ones((2, len(self.kinds)))
         self._step = np.zeros(len(self.kinds))
@@ -67,7 +68,7 @@ class Priors:
             narrow = (self.kinds == "utilities")[:, None]
             weight = softmax(fit + np.where(narrow, NARROWER * prior, log_density), axis=1)
             found = np.sqrt((weight * variances).sum(axis=1))
-            return np.where(np.isin(self.kinds, list(KNOWN)), self._scale, found)
+            return np.where(self.known, self.deviation, found)
 
         # Intervals must span what the data allow, so for them no large deviation is less likely.
         self.cautious = mean(np.log(GRID / np.hypot(1, GRID)))
