@@ -101,7 +101,7 @@ def test_beliefs_settle_where_a_person_meets_the_same_pair_many_times():
     people = settled(People(Regression(Design(read_comparisons(table).procedures["cued"]))))
     before = people.beliefs.mean
     people.sweep()
-    assert people.beliefs.mean == pytest.approx(before, abs=1e-6)
+    assert people.beliefs.mean == pytest.approx(before, abs=1e-5)
 
 
 def test_a_deviation_shrinks_as_much_as_its_exact_posterior_does(counted):

@@ -82,7 +82,6 @@ HARD_CASES = {
     "a narrow prior for few answers": (Tournament(7, 55, spread=0.6, people=55), 30, 0.1075),
     "strengths of four items": (Badged(items=4, each=12, item_strength=0.65), 4, 0.022),
     "following that differs by person": (Badged(following_by="person"), 3, 0.03),
-    "following that differs by item": (Badged(following_by="item"), 3, 0.036),
     "a cue that puts people off": (Badged(item_strength=0.65, strength_offset=1.5), 2, 0.035),
     "a cue that helps and hurts": (Badged(item_strength=0.65, strength_offset=0.65), 3, 0.03),
     "one baseline": (Tournament(30, 1500, baseline=True, spread=1), 3, 0.065),
@@ -191,6 +190,12 @@ def test_people_who_follow_the_larger_number_are_removed():
         cue_votes_right=np.where(on_left, fewer, more),
     )
     assert np.abs(study.misses(analysis.debias(table).matrices["cued"])).mean() < 0.035
+
+
+def test_following_that_differs_by_item_is_mostly_removed():
+    scenario = Badged(following_by="item")
+    assert measured(scenario, 3).error < 0.4 * measured(scenario, 3, "stratified").error
+    assert measured(scenario, 3).error < 0.033
 
 
 def test_the_second_round_changes_little_where_it_begins(monkeypatch):
