@@ -69,14 +69,15 @@ class Matrix:
             self.fit.information,
             self.fit.design.pairs,
         )
-        covariance = fit.utilities(fit.utilities(known.covariance).T)
-        doubt = (np.add.outer(*[covariance.diagonal()] * 2) - 2 * covariance).clip(0)
+        doubt = fit.utilities(fit.utilities(known.covariance).T)  # the covariance, at first
+        doubt = (np.add.outer(*[doubt.diagonal()] * 2) - 2 * doubt).clip(0)
         found, lost = (np.sum(each, where=self.met) for each in (self.margins**2, doubt))
         # The link is flat for an item that never loses, though its margin is far from certain. So
         # the slope is no less than its average over the margin's posterior.
         deviations = fit.sway.uncued_deviations
         wider = np.sqrt(doubt + deviations**2, out=doubt)
-        self.slopes = np.maximum(self.slopes / deviations, link(self.margins / wider)[1] / wider)
+        self.slopes /= deviations
+        np.maximum(self.slopes, link(self.margins / wider)[1] / wider, out=self.slopes)
         self.slopes *= self.met
         np.fill_diagonal(self.slopes, 0)
 
@@ -85,7 +86,7 @@ class Matrix:
         in_pairs = sparse.csr_array(entries, shape=(len(pairs), len(wanted)))
         in_scores = scaled(pairs.differences, pairs.read(self.slopes) / self._rivals[pairs.first])
         self._to_outputs = sparse.hstack([in_pairs, in_scores]).T.tocsr()  # of the residuals
-        self._displaced = (self._to_outputs @ scaled(known.means, known.residual_shares)).toarray()
+        self._displaced = self._to_outputs @ scaled(known.means, known.residual_shares)
         return max(found / (found + lost), LEAST_RELIABILITY)
 
     def _for_wins(self, noise: NDArray) -> NDArray:

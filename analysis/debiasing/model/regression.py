@@ -30,9 +30,11 @@ PRIOR_FREEDOM = 4
 
 def link(x: NDArray) -> tuple[NDArray, NDArray]:
     """F and its derivative: a logistic curve, bent to lie halfway between logit and probit."""
-    bend = 0.06 * np.abs(x)
-    chance = expit(x * (1.64 + bend))
-    return chance, chance * (1 - chance) * (1.64 + 2 * bend)
+    steepness = 1.64 + 0.06 * np.abs(x)
+    chance = expit(x * steepness)
+    steepness -= 1.64 / 2  # in place, since these may be the largest arrays of all
+    steepness *= 2 * (1 - chance) * chance
+    return chance, steepness
 
 
 @dataclass(frozen=True)
