@@ -7,10 +7,11 @@ from numpy.typing import NDArray
 from scipy import linalg, sparse
 from scipy.special import ndtri
 
-from analysis.core.comparisons import Comparisons
+from analysis.core.comparisons import Comparisons, Displays
 from analysis.core.cues import Cue, Term
 from analysis.core.graph import components, cue_cycles
 from analysis.debiasing.pairs import Pairs, summing
+from analysis.effects.regression import gaps
 
 MOST_TRENDS = 10
 
@@ -40,9 +41,9 @@ class Design:
         # A term that goes with the items in every display cannot be told from them.
         kept = np.array(
             [
-                np.abs(row - self.leads(mean)).max() > 1e-4
+                np.abs(row - gaps(data, mean)).max() > 1e-4
                 if term.numeric
-                else (row * cue_cycles(shown.left, shown.right, row, items)).any()
+                else _follows_no_order(shown, row)
                 for term, row, mean in zip(shown.terms, values, means, strict=True)
             ],
             dtype=bool,
@@ -52,7 +53,7 @@ class Design:
         self.cues = [cue for cue in shown.cues if cue.assigned and cue.name in names]
         for cue in (cue for cue in self.cues if cue.numeric):
             # People may heed which number is the larger, more than by how much.
-            if (cue.direction * cue_cycles(shown.left, shown.right, cue.direction, items)).any():
+            if _follows_no_order(shown, cue.direction):
                 self.add_shift(cue, cue.direction)
         # The parts of a utility, items by effects. Without the last, the prior would credit a
         # covariate with the quality that goes with it.
@@ -68,16 +69,17 @@ class Design:
         self.terms = [*self.terms, Term(cue.name, numeric=True)]
         self.values = np.vstack([self.values, values / np.abs(values[values != 0]).mean()])
 
-    def leads(self, per_item: NDArray) -> NDArray:
-        """Each display's value on the left, less that on the right."""
-        return self.of_pairs @ (self.pairs.differences @ per_item)
-
     def by_pair(self, per_display: NDArray) -> NDArray:
         return np.bincount(self.pair, per_display * self._paired)
 
     def by_item(self, per_display: NDArray) -> NDArray:
         """Each item's sum on the left, less its sum on the right."""
         return per_display @ self.of_pairs @ self.pairs.differences
+
+
+def _follows_no_order(shown: Displays, cued: NDArray) -> bool:
+    """Whether no ranking of the items explains which side has the cue."""
+    return bool((cued * cue_cycles(shown.left, shown.right, cued, len(shown.items))).any())
 
 
 def _trends(met: NDArray) -> NDArray:

@@ -63,12 +63,8 @@ class Matrix:
 
     def _linearise(self) -> float:
         """Find the outputs' derivatives. Returns the share of the margins that shrinking leaves."""
-        fit, wanted, known, pairs = (
-            self.fit,
-            self.wanted,
-            self.fit.information,
-            self.fit.design.pairs,
-        )
+        fit, wanted = self.fit, self.wanted
+        known, pairs = fit.information, fit.design.pairs
         doubt = fit.utilities(fit.utilities(known.covariance).T)  # the covariance, at first
         doubt = (np.add.outer(*[doubt.diagonal()] * 2) - 2 * doubt).clip(0)
         found, lost = (np.sum(each, where=self.met) for each in (self.margins**2, doubt))

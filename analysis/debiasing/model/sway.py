@@ -58,10 +58,10 @@ def _unknown(people: People) -> float:
 
 
 def _explained(people: People, won: NDArray) -> NDArray:
-    """Control variates: two parts of each answer that have a mean of zero, and only add noise.
+    """Control variates: three parts of each answer that have a mean of zero, and only add noise.
 
-    One is the person's own shift. The other is whether the cue happened to be followed, in an
-    answer where the person's tastes were clearly against it.
+    They are the person's own shift, how keen a follower they are, and whether the cue happened to
+    be followed in an answer where their tastes were clearly against it.
     """
     read, side = people.sessions, np.sign(people.followed)
     variance = people.tastes[read.sides].sum(axis=0) + np.exp(people["spread"]) @ people.cues**2

@@ -14,6 +14,7 @@ from analysis.debiasing.model.information import scaled
 from analysis.debiasing.model.people import People
 from analysis.debiasing.model.regression import Regression
 from analysis.debiasing.pairs import summing
+from analysis.effects.regression import gaps
 
 # A fit costs the cube of its effects, so only this many items or pairs get one each.
 MOST_COLUMNS = 500
@@ -52,7 +53,7 @@ class Uneven:
         if uncued := first.totals @ (load == 0) / first.totals.sum():
             self.control = Regression(design, (load == 0)[first.data.display])
             load = 2 * np.sqrt(uncued * (1 - uncued)) * load[:, None]
-            lead = design.leads(self.control.utilities(self.control.effects))
+            lead = gaps(first.data, self.control.utilities(self.control.effects))
             error = np.sqrt(2 / self.control.information.diagonal[:count].mean())
             ahead = np.tanh(lead / error)  # the expected sign of the lead
             self.blocks["asymmetry"] = np.column_stack([lead, ahead]) * load
@@ -65,7 +66,7 @@ class Uneven:
         score = scaled(noise, control.per_win * (control.totals > 0))
         effects = control.information.solve_effects(*control.information.gradient(score))
         by_lead = last.totals * last.slope * (self._by_lead @ last["asymmetry"])
-        return by_lead[:, None] * last.design.leads(control.utilities(effects))
+        return by_lead[:, None] * gaps(last.data, control.utilities(effects))
 
 
 def _on_left(cue: Cue, pull: NDArray) -> NDArray:
